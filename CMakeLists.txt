@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(riskcurve VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "The frequentist risk of estimators of a normal mean")
+
+option(RISKCURVE_TESTS "Build the tests with everything else" OFF)
+option(RISKCURVE_PYTHON "Build the Python module" OFF)
+option(RISKCURVE_PORTABLE "Build for every x86-64 level, for a package, and not for this CPU" OFF)
+set(RISKCURVE_ARCH "native" CACHE STRING "The CPU to build for, as -march takes it")
+set(RISKCURVE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# GCC 12 warns wrongly of its own AVX-512 headers.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+if(RISKCURVE_SANITIZE)
+  add_compile_options(-fsanitize=${RISKCURVE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${RISKCURVE_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Library.cmake)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS simulators/cli/*.cpp)
+add_executable(riskcurve ${cli_sources})
+target_link_libraries(riskcurve PRIVATE riskcurve_library Boost::program_options fmt::fmt)
+target_compile_options(riskcurve PRIVATE -O1)

@@ -1,0 +1,46 @@
+#pragma once
+
+// Eigen's products and factorisations behind plain functions, so that each is compiled once.
+
+#include <optional>
+
+#include "core/numerics/block.hpp"
+
+namespace riskcurve {
+
+using MatrixView = Eigen::Ref<const Matrix>;
+
+Matrix side_by_side(const MatrixView& a, const MatrixView& b);
+Matrix product(const MatrixView& a, const MatrixView& b);
+/// aᵗb.
+Matrix inner_product(const MatrixView& a, const MatrixView& b);
+/// out += sign · block · mapᵗ: applies `map` to every lane.
+void add_mapped(const Block& block, const Matrix& map, double sign, Block out);
+/// The same for a lower-triangular map, overwriting `out`.
+void map_by_lower(const Block& block, const Matrix& lower, Block out);
+
+/// The lower factor, or nothing if `a` is not positive definite.
+std::optional<Matrix> cholesky(const Matrix& a);
+/// lower⁻¹ b.
+Matrix solve_lower(const Matrix& lower, Matrix b);
+
+/// Eigenvalues in ascending order, and their vectors in columns.
+struct Spectrum {
+  Vector values;
+  Matrix vectors;
+};
+Spectrum symmetric_eigen(const Matrix& a, bool with_vectors = true);
+
+/// a = q r, where q has orthonormal columns and r is upper triangular.
+struct ThinQr {
+  Matrix q, r;
+};
+ThinQr thin_qr(const Matrix& a);
+
+/// The b that minimises ‖y − ab‖.
+Vector least_squares(const Matrix& a, const Vector& y);
+
+/// Whether no column lies, up to rounding, in the span of those before it.
+bool has_full_column_rank(const Matrix& a);
+
+}  // namespace riskcurve

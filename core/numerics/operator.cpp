@@ -1,0 +1,238 @@
+#include "core/numerics/operator.hpp"
+
+#include "core/numerics/dense.hpp"
+#include "core/numerics/errors.hpp"
+#include "core/numerics/pack.hpp"
+
+namespace riskcurve {
+namespace {
+
+std::shared_ptr<const Matrix> appended(const std::shared_ptr<const Matrix>& first, const Matrix& second) {
+  return std::make_shared<const Matrix>(first ? side_by_side(*first, second) : second);
+}
+
+}  // namespace
+
+Operator Operator::identity(Index size, double multiple) {
+  Operator result;
+  result.size_ = size;
+  result.multiple_ = multiple;
+  return result;
+}
+
+Operator Operator::diagonal(Vector entries) {
+  Operator result = identity(entries.size(), entries.size() > 0 ? entries[0] : 1);
+  if ((entries.array() != result.multiple_).any())
+    result.diagonal_ = std::make_shared<const Vector>(std::move(entries));
+  return result;
+}
+
+Operator Operator::dense(Matrix entries) {
+  Operator result = identity(entries.rows());
+  result.lower_ = true;
+  bool upper = true;
+  for (Index j = 0; j < entries.cols() && (result.lower_ || upper); ++j) {
+    result.lower_ = result.lower_ && (entries.col(j).head(j).array() == 0).all();
+    upper = upper && (entries.col(j).tail(entries.rows() - j - 1).array() == 0).all();
+  }
+  if (result.lower_ && upper) return diagonal(entries.diagonal());
+  result.dense_ = std::make_shared<const Matrix>(std::move(entries));
+  return result;
+}
+
+Operator Operator::plus_low_rank(const Matrix& left, const Matrix& right) const {
+  if (left.cols() == 0) return *this;
+  if (dense_) return dense(*dense_ + product(left, right.transpose()));
+  Operator result = *this;
+  result.left_ = appended(left_, left);
+  result.right_ = appended(right_, right);
+  return result;
+}
+
+Operator Operator::without_low_rank() const {
+  Operator result = *this;
+  result.left_ = result.right_ = nullptr;
+  return result;
+}
+
+double Operator::operator()(Index i, Index j) const {
+  if (dense_) return (*dense_)(i, j);
+  const double low_rank = left_ ? left_->row(i).dot(right_->row(j)) : 0;
+  if (i != j) return low_rank;
+  return low_rank + (diagonal_ ? (*diagonal_)[i] : multiple_);
+}
+
+Vector Operator::diagonal_entries() const {
+  Vector entries(size_);
+  for (Index i = 0; i < size_; ++i) entries[i] = (*this)(i, i);
+  return entries;
+}
+
+Matrix Operator::to_dense() const {
+  if (dense_) return *dense_;
+  Matrix entries = left_ ? product(*left_, right_->transpose()) : Matrix::Zero(size_, size_);
+  entries.diagonal() += without_low_rank().diagonal_entries();
+  return entries;
+}
+
+double Operator::trace() const {
+  if (dense_) return dense_->trace();
+  return (diagonal_ ? diagonal_->sum() : multiple_ * static_cast<double>(size_)) +
+         (left_ ? left_->cwiseProduct(*right_).sum() : 0);
+}
+
+std::optional<double> Operator::ratio_to(const Operator& other) const {
+  if (is_uniform() && other.is_uniform()) return multiple_ / other.multiple_;
+  const double ratio = trace() / other.trace();
+  const Vector scale = diagonal_entries().cwiseAbs().cwiseSqrt();
+  const bool both_diagonal = is_diagonal() && other.is_diagonal();
+  for (Index j = 0; j < size_; ++j) {
+    for (Index i = both_diagonal ? j : 0; i < (both_diagonal ? j + 1 : size_); ++i) {
+      if (!(std::abs((*this)(i, j) - ratio * other(i, j)) <= 1e-12 * scale[i] * scale[j])) return std::nullopt;
+    }
+  }
+  return ratio;
+}
+
+Operator Operator::transposed() const {
+  if (dense_) return dense(dense_->transpose());
+  Operator result = *this;
+  std::swap(result.left_, result.right_);
+  return result;
+}
+
+Operator Operator::operator*(double factor) const {
+  if (factor == 1) return *this;
+  if (dense_) return dense(*dense_ * factor);
+  const Operator base = diagonal_ ? diagonal(*diagonal_ * factor) : identity(size_, multiple_ * factor);
+  return left_ ? base.plus_low_rank(*left_ * factor, *right_) : base;
+}
+
+Operator Operator::operator*(const Operator& other) const {
+  if (is_uniform()) return other * multiple_;
+  if (other.is_uniform()) return *this * other.multiple_;
+  if (other.dense_) return dense(times(*other.dense_));
+  if (dense_) return (other.transposed() * transposed()).transposed();
+  // (D + ABᵗ)(E + CFᵗ) = DE + A(EB)ᵗ + (this · C)Fᵗ
+  const Operator base = other.without_low_rank();
+  Operator result = diagonal(without_low_rank() * base.diagonal_entries());
+  if (left_) result = result.plus_low_rank(*left_, base.times(*right_));
+  if (other.left_) result = result.plus_low_rank(times(*other.left_), *other.right_);
+  return result;
+}
+
+Operator Operator::operator+(const Operator& other) const {
+  if (dense_ || other.dense_) return dense(to_dense() + other.to_dense());
+  Operator result = diagonal_ || other.diagonal_
+                        ? diagonal(without_low_rank().diagonal_entries() + other.without_low_rank().diagonal_entries())
+                        : identity(size_, multiple_ + other.multiple_);
+  for (const Operator* term : {this, &other}) {
+    if (term->left_) result = result.plus_low_rank(*term->left_, *term->right_);
+  }
+  return result;
+}
+
+Matrix Operator::times(const MatrixView& columns) const {
+  if (dense_) return product(*dense_, columns);
+  Matrix result = diagonal_ ? Matrix(diagonal_->asDiagonal() * columns) : Matrix(multiple_ * columns);
+  if (left_) result += product(*left_, inner_product(*right_, columns));
+  return result;
+}
+
+Vector Operator::operator*(const Vector& x) const { return is_uniform() ? Vector(multiple_ * x) : Vector(times(x)); }
+
+double Operator::trace_with(const Operator& other) const {
+  if (is_uniform()) return multiple_ * other.trace();
+  if (dense_ && other.dense_) return dense_->cwiseProduct(other.dense_->transpose()).sum();
+  if (dense_) return other.trace_with(*this);
+  return without_low_rank().diagonal_entries().dot(other.diagonal_entries()) +
+         (left_ ? other.times(*left_).cwiseProduct(*right_).sum() : 0);
+}
+
+Block Operator::apply(const Block& in, Scratch& scratch) const {
+  if (is_uniform() && multiple_ == 1) return in;
+  Block out = scratch.block(in.rows(), size_);
+  if (dense_ && lower_) {
+    map_by_lower(in, *dense_, out);
+  } else if (dense_) {
+    out.setZero();
+    add_mapped(in, *dense_, 1, out);
+  } else {
+    for (Index j = 0; j < size_; ++j) {
+      const double factor = diagonal_ ? (*diagonal_)[j] : multiple_;
+      fill(column(out, j), in.rows(), [factor, x = column(in, j)](Index i) { return factor * load(x + i); });
+    }
+  }
+  Scratch temporary = scratch;
+  double* coefficient = temporary.lanes(in.rows());
+  for (Index a = 0; left_ && a < left_->cols(); ++a) {
+    sum_columns(in.rows(), size_, coefficient,
+                [x = in.data(), right = right_->col(a).data()](Index at, Index j) { return load(x + at) * right[j]; });
+    for (Index j = 0; j < size_; ++j) {
+      double* target = column(out, j);
+      fill(target, in.rows(),
+           [=, left = (*left_)(j, a)](Index i) { return load(target + i) + left * load(coefficient + i); });
+    }
+  }
+  return out;
+}
+
+void Operator::quadratic_form(const Block& x, double* out, Scratch scratch) const {
+  if (is_diagonal() && diagonal_) {
+    sum_columns(x.rows(), size_, out, [x = x.data(), d = diagonal_->data()](Index at, Index j) {
+      return d[j] * load(x + at) * load(x + at);
+    });
+  } else {
+    lane_dot(x, apply(x, scratch), out);
+  }
+}
+
+std::optional<Operator> Operator::try_root() const {
+  if (is_uniform()) return multiple_ > 0 ? std::optional(identity(size_, std::sqrt(multiple_))) : std::nullopt;
+  if (is_diagonal()) return diagonal_->minCoeff() > 0 ? std::optional(diagonal(diagonal_->cwiseSqrt())) : std::nullopt;
+  auto lower = cholesky(to_dense());
+  // A pivot at the level of rounding belongs to a singular matrix.
+  if (!lower || !(lower->diagonal().array().square() > 1e-13 * diagonal_entries().array()).all()) return std::nullopt;
+  return dense(std::move(*lower));
+}
+
+Operator Operator::root() const {
+  if (auto result = try_root()) return *result;
+  throw InputError("a matrix made from the study's covariances is singular up to rounding");
+}
+
+Operator Operator::semidefinite_root() const {
+  if (auto result = try_root()) return *result;
+  const auto [values, vectors] = eigenbasis();
+  return vectors * diagonal(values.cwiseMax(0).cwiseSqrt());
+}
+
+Operator Operator::inverse() const {
+  if (is_uniform()) return identity(size_, 1 / multiple_);
+  if (is_diagonal()) return diagonal(diagonal_->cwiseInverse());
+  if (dense_ && lower_) return dense(solve_lower(*dense_, Matrix::Identity(size_, size_)));
+  const Operator whiten = root().inverse();
+  return whiten.transposed() * whiten;
+}
+
+double Operator::log_determinant() const {
+  if (is_uniform()) return static_cast<double>(size_) * std::log(multiple_);
+  return 2 * root().diagonal_entries().array().log().sum();
+}
+
+Operator Operator::without_rounding() const {
+  const Operator part = diagonal(diagonal_entries());
+  return ratio_to(part) ? part : *this;
+}
+
+Vector Operator::eigenvalues() const {
+  return is_diagonal() ? diagonal_entries() : symmetric_eigen(to_dense(), false).values;
+}
+
+Operator::Eigenbasis Operator::eigenbasis() const {
+  if (is_diagonal()) return {diagonal_entries(), identity(size_)};
+  auto [values, vectors] = symmetric_eigen(to_dense());
+  return {std::move(values), dense(std::move(vectors))};
+}
+
+}  // namespace riskcurve

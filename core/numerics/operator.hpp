@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/numerics/block.hpp"
+
+namespace riskcurve {
+
+/// An immutable square matrix that knows its structure: a multiple of the identity, a diagonal or dense, plus an
+/// optional low-rank term. The algebra keeps the structure, so a diagonal problem never forms a p × p array.
+class Operator {
+ public:
+  Operator() = default;
+  static Operator identity(Index size, double multiple = 1);
+  static Operator diagonal(Vector entries);
+  static Operator dense(Matrix entries);
+  /// This operator plus left · rightᵗ.
+  Operator plus_low_rank(const Matrix& left, const Matrix& right) const;
+
+  Index size() const { return size_; }
+  bool is_diagonal() const { return !dense_ && !left_; }
+  /// Whether it is a multiple of the identity.
+  bool is_uniform() const { return is_diagonal() && !diagonal_; }
+  /// The common diagonal entry of a uniform operator.
+  double multiple() const { return multiple_; }
+  double operator()(Index i, Index j) const;
+  Vector diagonal_entries() const;
+  Matrix to_dense() const;
+  double trace() const;
+  /// The c for which this is c · other, up to rounding.
+  std::optional<double> ratio_to(const Operator& other) const;
+
+  Operator transposed() const;
+  Operator operator*(double factor) const;
+  Operator operator*(const Operator& other) const;
+  Operator operator+(const Operator& other) const;
+  Operator operator-(const Operator& other) const { return *this + other * -1.0; }
+  Matrix times(const Eigen::Ref<const Matrix>& columns) const;
+  Vector operator*(const Vector& x) const;
+  /// tr(this · other), without the product.
+  double trace_with(const Operator& other) const;
+
+  /// Applies it to every lane. The result is `in` itself for the identity, and otherwise lives in `scratch`.
+  Block apply(const Block& in, Scratch& scratch) const;
+  /// out = xᵗ·this·x, in each lane.
+  void quadratic_form(const Block& x, double* out, Scratch scratch) const;
+
+  // For symmetric operators.
+
+  /// The lower-triangular L with LLᵗ = this, or nothing unless it is positive definite beyond rounding.
+  std::optional<Operator> try_root() const;
+  Operator root() const;
+  /// An R with RRᵗ = this, which may be singular.
+  Operator semidefinite_root() const;
+  /// The inverse of a root, or of a positive definite operator.
+  Operator inverse() const;
+  double log_determinant() const;
+  /// The diagonal alone, if the rest is no more than rounding error.
+  Operator without_rounding() const;
+  /// In no particular order.
+  Vector eigenvalues() const;
+  struct Eigenbasis;
+  Eigenbasis eigenbasis() const;
+
+ private:
+  Operator without_low_rank() const;
+
+  Index size_ = 0;
+  double multiple_ = 1;  // the base is this multiple of the identity, unless one of the next two is set
+  std::shared_ptr<const Vector> diagonal_;
+  std::shared_ptr<const Matrix> dense_;
+  bool lower_ = false;  // whether dense_ is lower triangular
+  std::shared_ptr<const Matrix> left_, right_;
+};
+
+/// operator = vectors · diag(values) · vectorsᵗ.
+struct Operator::Eigenbasis {
+  Vector values;
+  Operator vectors;
+};
+
+}  // namespace riskcurve
