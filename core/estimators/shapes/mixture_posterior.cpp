@@ -1,0 +1,147 @@
+#include "core/estimators/shapes/mixture_posterior.hpp"
+
+#include "core/numerics/dense.hpp"
+
+namespace riskcurve {
+
+Matrix by_level(const std::vector<MixtureLevel>& levels, const std::function<Matrix(const MixtureLevel&)>& part) {
+  const auto count = static_cast<Index>(levels.size());
+  Matrix all;
+  for (Index j = 0; j < count; ++j) {
+    const Matrix one = part(levels[j]);
+    if (j == 0) all.resize(one.rows(), one.cols() * count);
+    for (Index a = 0; a < one.cols(); ++a) all.col(a * count + j) = one.col(a);
+  }
+  return all;
+}
+
+MixturePosterior::MixturePosterior(const MixtureFrame& frame, const std::vector<MixtureLevel>& levels,
+                                   const Matrix& of_squares, const Matrix& of_residuals)
+    : frame_(frame),
+      levels_(static_cast<Index>(levels.size())),
+      rank_(frame.rank()),
+      m_(frame.proper_rank()),
+      square_outputs_(levels_ + of_squares.cols()),
+      linear_outputs_(levels_ * rank_ + of_residuals.cols()),
+      to_centre_(-frame.prior->centre),
+      log_weights_(levels_),
+      to_proper_(frame.forward.transposed().times(frame.basis.rightCols(m_)).transpose()),
+      of_squares_(
+          side_by_side(by_level(levels, [](const MixtureLevel& level) { return level.precision; }), of_squares)),
+      of_residuals_(side_by_side(by_level(levels, [](const MixtureLevel& level) { return level.v; }), of_residuals)),
+      lifts_(m_ * m_, levels_) {
+  for (const MixtureLevel& level : levels)
+    first_sub_node_.push_back(first_sub_node_.back() + static_cast<Index>(level.sub_nodes.size()));
+  pulls_.resize(m_ * m_, first_sub_node_.back());
+  sub_log_weights_.resize(pulls_.cols());
+  for (Index j = 0; j < levels_; ++j) {
+    log_weights_[j] = levels[j].log_weight;
+    lifts_.col(j) = levels[j].lift.reshaped();
+    for (Index s = first_sub_node_[j]; const auto& node : levels[j].sub_nodes) {
+      sub_log_weights_[s] = node.log_weight;
+      pulls_.col(s++) = node.pull.reshaped();
+    }
+  }
+}
+
+MixturePosterior::Lanes MixturePosterior::prepare(const Block& x, Scratch& scratch) const {
+  Block centred = scratch.block(x.rows(), x.cols());
+  add_to_lanes(x, to_centre_, centred);
+  Block proper = scratch.block(x.rows(), m_);
+  proper.setZero();
+  if (m_ > 0) add_mapped(centred, to_proper_, 1, proper);
+  return {frame_.residual.apply(centred, scratch),
+          proper,
+          packs(scratch, x.cols()),
+          packs(scratch, x.cols()),
+          packs(scratch, padded(square_outputs_)),
+          packs(scratch, padded(linear_outputs_)),
+          packs(scratch, levels_ * (1 + rank_)),
+          packs(scratch, levels_ * wishart_column(rank_, 0)),
+          packs(scratch, levels_ * m_),
+          packs(scratch, pulls_.cols()),
+          packs(scratch, rank_)};
+}
+
+/// Turns each level's log weight into those of its sub-nodes, and returns the largest.
+Pack MixturePosterior::sub_node_logs(Lanes& lanes, Index lane) const {
+  Pack top = splat(-kInfinity);
+  for (Index j = 0; j < levels_; ++j) {
+    Pack* b = lanes.distances + j * m_;
+    for (Index a = 0; a < m_; ++a) {
+      b[a] = lanes.linear_sums[(rank_ - m_ + a) * levels_ + j];
+      for (Index c = a; c < m_; ++c) b[a] += lifts_(c * m_ + a, j) * load(column(lanes.proper_block, c) + lane);
+    }
+    for (Index s = first_sub_node_[j]; s < first_sub_node_[j + 1]; ++s) {
+      Pack form{};
+      for (Index a = 0; a < m_; ++a) {
+        for (Index c = 0; c < m_; ++c) form += pulls_(a * m_ + c, s) * b[a] * b[c];
+      }
+      lanes.sub_weights[s] = lanes.weights[j] + sub_log_weights_[s] - 0.5 * form;
+      top = at_least(top, lanes.sub_weights[s]);
+    }
+  }
+  return top;
+}
+
+void MixturePosterior::sum_sub_nodes(Lanes& lanes, bool with_moments) const {
+  const Index n = levels_, flats = rank_ - m_;
+  for (Index s = 0; s < pulls_.cols(); ++s) lanes.sub_weights[s] = exponential(lanes.sub_weights[s] - lanes.log_scale);
+  std::fill_n(lanes.weights, n * (1 + rank_), Pack{});
+  std::fill_n(lanes.moments, n * wishart_column(rank_, 0), Pack{});
+  Pack* gamma = lanes.pulled;
+  for (Index j = 0; j < n; ++j) {
+    for (Index s = first_sub_node_[j]; s < first_sub_node_[j + 1]; ++s) {
+      const Pack weight = lanes.sub_weights[s];
+      lanes.weights[j] += weight;
+      for (Index a = 0; a < rank_; ++a) {
+        gamma[a] = lanes.linear_sums[a * n + j];
+        for (Index c = 0; a >= flats && c < m_; ++c)
+          gamma[a] -= pulls_((a - flats) * m_ + c, s) * lanes.distances[j * m_ + c];
+        lanes.weights[(1 + a) * n + j] += weight * gamma[a];
+        for (Index b = 0; with_moments && b <= a; ++b) {
+          const double variance = (a == b ? 1 : 0) - (b >= flats ? pulls_((a - flats) * m_ + b - flats, s) : 0);
+          lanes.moments[wishart_column(a, b) * n + j] += weight * (gamma[a] * gamma[b] + variance);
+        }
+      }
+    }
+  }
+}
+
+void MixturePosterior::update(Lanes& lanes, Index lane, bool with_moments) const {
+  const Index n = levels_, rank = rank_;
+  Pack *const weights = lanes.weights, *const fit = lanes.linear_sums;
+  for (Index i = 0; i < lanes.residual_block.cols(); ++i) {
+    const Pack r = load(column(lanes.residual_block, i) + lane);
+    lanes.residual[i] = r;
+    lanes.squares[i] = r * r;
+  }
+  of_squares_.apply(lanes.squares, lanes.square_sums);
+  of_residuals_.apply(lanes.residual, fit);
+  Pack top = splat(-kInfinity);
+  for (Index j = 0; j < n; ++j) {
+    Pack form = lanes.square_sums[j];
+    for (Index a = 0; a < rank; ++a) form -= fit[a * n + j] * fit[a * n + j];
+    weights[j] = log_weights_[j] - 0.5 * form;
+    top = at_least(top, weights[j]);
+  }
+  lanes.log_scale = m_ > 0 ? sub_node_logs(lanes, lane) : top;
+  if (m_ > 0) {
+    sum_sub_nodes(lanes, with_moments);
+  } else {  // one node a level, with M = 0
+    for (Index j = 0; j < n; ++j) weights[j] = exponential(weights[j] - top);
+    for (Index a = 0; a < rank; ++a) {
+      Pack* mean = weights + (1 + a) * n;
+      for (Index j = 0; j < n; ++j) mean[j] = weights[j] * fit[a * n + j];
+      for (Index b = 0; with_moments && b <= a; ++b) {
+        Pack* moment = lanes.moments + wishart_column(a, b) * n;
+        for (Index j = 0; j < n; ++j) moment[j] = mean[j] * fit[b * n + j] + (a == b ? weights[j] : Pack{});
+      }
+    }
+  }
+  Pack total{};
+  for (Index j = 0; j < n; ++j) total += weights[j];
+  lanes.total = total;
+}
+
+}  // namespace riskcurve
