@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/engine/routes/route.hpp"
+#include "core/models/sampler.hpp"
+
+namespace riskcurve {
+
+/// Adds one estimator's jobs for a block of draws of all of X.
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+  virtual void add(const Draws& draws, const Sink& sink, Scratch scratch) const = 0;
+};
+
+std::unique_ptr<Evaluator> ray_evaluator(const Tile& tile, const Jobs& jobs);
+std::unique_ptr<Evaluator> full_evaluator(const Tile& tile, const Jobs& jobs);
+
+}  // namespace riskcurve

@@ -1,0 +1,72 @@
+#include "core/engine/routes/evaluator.hpp"
+#include "core/estimators/shapes/scalar.hpp"
+#include "core/numerics/dense.hpp"
+
+namespace riskcurve {
+namespace {
+
+/// A reflection that sends the first Sobol' coordinate, the most even one, along the direction in which the ray's
+/// distance from the target changes fastest.
+std::optional<Operator> leading_frame(const Tile& tile, const Estimator& rule) {
+  if (tile.is_plain() || !tile.theta().is_ray() || !rule.target()) return std::nullopt;
+  const Operator& whiten = tile.model().whiten();
+  const Vector white = whiten * tile.theta().direction;
+  Vector leading = white;
+  if (const ScalarShape* shape = rule.scalar_shape()) {
+    leading = shape->residual.transposed() * (shape->residual * white);
+  } else if (const Target* target = rule.target()) {
+    const Matrix basis = thin_qr(whiten.times(target->basis)).q;
+    leading -= product(basis, inner_product(basis, white));
+  }
+  if (!(leading.norm() > 1e-8 * white.norm())) return std::nullopt;
+  leading.normalize();
+  leading[0] += leading[0] < -0.1 ? -1 : 1;
+  leading.normalize();
+  return Operator::identity(leading.size()).plus_low_rank(-2 * leading, leading);
+}
+
+class VectorRoute final : public Route {
+ public:
+  VectorRoute(const Tile& tile, const Jobs& jobs)
+      : model_(tile.model()), sampler_(tile.problem.model, tile.theta(), !tile.is_plain()) {
+    for (const RouteKind kind : {RouteKind::ray, RouteKind::full}) {
+      Jobs chosen;
+      std::ranges::copy_if(jobs, std::back_inserter(chosen), [kind](const Job* job) { return job->route == kind; });
+      for (const Jobs& group : by_estimator(chosen)) {
+        rules_.push_back({group, (kind == RouteKind::ray ? ray_evaluator : full_evaluator)(tile, group),
+                          leading_frame(tile, group.front()->estimator())});
+      }
+    }
+  }
+
+  Index block_size() const override { return sampler_.block_size(); }
+
+  void sample(const DrawRange& range, const Sink& sink, Scratch scratch) const override {
+    const Draws draws = sampler_.draw(range, scratch);
+    for (const auto& [jobs, evaluator, frame] : rules_) {
+      if (!sink.wants(jobs)) continue;
+      Scratch local = scratch;
+      const Block white = frame ? frame->apply(draws.white, local) : draws.white;
+      const Block noise = frame ? model_.root().apply(white, local) : draws.noise;
+      evaluator->add({range, white, noise, draws.spread, draws.s, draws.wishart}, sink, local);
+    }
+  }
+
+ private:
+  struct Evaluated {
+    Jobs jobs;
+    std::unique_ptr<Evaluator> evaluator;
+    std::optional<Operator> frame;
+  };
+  const Model& model_;
+  Sampler sampler_;
+  std::vector<Evaluated> rules_;
+};
+
+}  // namespace
+
+std::unique_ptr<Route> vector_route(const Tile& tile, const Jobs& jobs) {
+  return std::make_unique<VectorRoute>(tile, jobs);
+}
+
+}  // namespace riskcurve
