@@ -1,0 +1,33 @@
+#pragma once
+
+#include "simulators/analysis/stored_table.hpp"
+
+namespace riskcurve {
+
+/// How one stored row fared.
+struct CheckedRow {
+  enum class Status { unchanged, moved, missing, untestable };
+
+  StoredRow stored;
+  Status status = Status::missing;
+  Row fresh;
+  double standard_errors = 0;  // of the two together, between the values
+  double detectable = 0;       // the least change that would count
+};
+
+struct CheckResult {
+  std::string table;
+  std::vector<std::string> keys;
+  std::vector<CheckedRow> rows;
+  bool identical;
+
+  std::size_t count(CheckedRow::Status status) const;
+  bool passed() const { return count(CheckedRow::Status::moved) + count(CheckedRow::Status::missing) == 0; }
+  std::string text() const;
+  Frame frame() const;
+};
+
+/// Tests each stored row against the fresh one, allowing for both errors and for the number of rows.
+CheckResult check(const Results& results, const StoredTable& table, bool identical = false);
+
+}  // namespace riskcurve

@@ -1,0 +1,95 @@
+#include "simulators/analysis/geometry.hpp"
+
+#include <fmt/core.h>
+
+#include "core/estimators/shapes/mixture_prior.hpp"
+#include "core/estimators/shapes/scalar.hpp"
+#include "core/numerics/dense.hpp"
+#include "core/numerics/errors.hpp"
+#include "core/random/pcg.hpp"
+
+namespace riskcurve {
+namespace {
+
+/// F, for which the squared distance from the target is ‖Fu‖², and its rank.
+std::pair<Operator, Index> distance_map(const Estimator& rule) {
+  const Model& model = rule.model();
+  const Operator identity = Operator::identity(model.length());
+  if (const ScalarShape* shape = rule.scalar_shape()) return {shape->residual, shape->k};
+  const MixturePrior* prior = rule.mixture_prior();
+  if (!prior) return {identity, model.length()};
+  const Operator whiten = prior->spread.root().inverse();
+  const Matrix flat = thin_qr(whiten.times(prior->flat)).q;
+  return {identity.plus_low_rank(-flat, flat) * whiten * model.root(), model.length() - flat.cols()};
+}
+
+/// The prior's own scales, against X's.
+double prior_scale(const Estimator& rule) {
+  const MixturePrior* prior = rule.mixture_prior();
+  if (!prior) return 1;
+  const double variance = prior->variance.breaks.empty() ? 0 : prior->variance.breaks.back();
+  const double spread = prior->proper.squaredNorm() + prior->excess.trace() + variance * prior->spread.trace() +
+                        prior->common_variance * static_cast<double>(prior->centre.size());
+  return std::sqrt(1 + spread / rule.model().covariance().trace());
+}
+
+}  // namespace
+
+Matrix random_directions(Index length, Index count) {
+  Arena arena;
+  Scratch scratch(arena);
+  Block normals = scratch.block(padded(count), length);
+  pcg_normals({1, 0, 1, 0, count}, Purpose::probes, normals, scratch);
+  return normals.topRows(count).matrix().transpose().colwise().normalized();
+}
+
+Geometry::Geometry(const Estimator& rule, const Operator& metric) : reach(300 * prior_scale(rule)) {
+  const Model& model = rule.model();
+  const Index length = model.length();
+  const ScalarShape* shape = rule.scalar_shape();
+  const Target* target = rule.target();
+  centre = target ? target->point : Vector::Zero(length);
+  if (rule.mixture_prior()) centre = rule.mixture_prior()->centre;
+  if (rule.linear_shape()) centre = rule.linear_shape()->centre;
+  notable = side_by_side(Vector::Ones(length), Vector::Unit(length, 0));
+  if (target) notable = side_by_side(notable, target->basis.leftCols(std::min<Index>(target->rank(), 4)));
+  notable = model.whiten().times(notable).colwise().normalized();
+
+  const auto [map, rank] = distance_map(rule);
+  if ((shape ? shape->spherical : map.is_uniform()) && model.precision_multiple(metric)) {
+    trace_ratio = static_cast<double>(rank);
+    const Vector direction = map * Vector(Vector::Unit(length, 0)), other = map * Vector(random_directions(length, 1));
+    principal = direction.norm() > 1e-3 * other.norm() ? direction : other;
+    principal /= (map * Vector(principal)).norm();
+    return;
+  }
+  if (length > kMaxDenseLength)
+    throw InputError(
+        fmt::format("without a symmetry the limit is {} dimensions, and here there are {}", kMaxDenseLength, length));
+  const Spectrum distance = symmetric_eigen((map.transposed() * map).to_dense());
+  const Vector lengths = distance.values.tail(rank).cwiseSqrt();
+  const Matrix steps = model.root().times(distance.vectors.rightCols(rank) * lengths.asDiagonal());
+  const Spectrum loss = symmetric_eigen(inner_product(steps, metric.times(steps)));
+  trace_ratio = loss.values[rank - 1] > 0 ? loss.values.sum() / loss.values[rank - 1] : kInfinity;
+  principal =
+      product(distance.vectors.rightCols(rank) * lengths.cwiseInverse().asDiagonal(), loss.vectors.rowwise().reverse());
+  if (shape) reach *= principal.colwise().norm().maxCoeff();
+}
+
+Matrix Geometry::to_x(const Model& model, const Matrix& whitened) const {
+  return (model.root().times(whitened.transpose()).colwise() + centre).transpose();
+}
+
+Neighbourhood Geometry::everywhere(const Model& model) const {
+  constexpr Index kProbes = 96;
+  const Matrix directions =
+      side_by_side(side_by_side(principal.col(0).normalized(), notable), random_directions(centre.size(), 4));
+  const double outermost = reach * std::sqrt(static_cast<double>(centre.size()));
+  Matrix whitened = Matrix::Zero(kProbes + 1, centre.size());
+  for (Index i = 0; i < kProbes; ++i)
+    whitened.row(i) =
+        std::pow(outermost, static_cast<double>(i) / (kProbes - 1)) * directions.col(i % directions.cols()).transpose();
+  return {to_x(model, whitened).transpose(), 1e-9};
+}
+
+}  // namespace riskcurve
