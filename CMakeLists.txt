@@ -15,7 +15,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # GCC 12 warns wrongly of its own AVX-512 headers.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
 if(RISKCURVE_SANITIZE)
   add_compile_options(-fsanitize=${RISKCURVE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${RISKCURVE_SANITIZE})
