@@ -29,7 +29,7 @@ Index tile_size(const Problem& problem, const std::vector<Job>& jobs) {
   Index per_point = 1;
   for (const Job& job : jobs) {
     per_point += job.columns * kPlainBatches * 4;
-    if (job.route == RouteKind::full) per_point += length * (job.estimator().traits().local ? 2000 : 1);
+    if (job.route >= RouteKind::columns) per_point += length * (job.estimator().traits().local ? 2000 : 1);
     if (job.route == RouteKind::coordinates) per_point += 7 * length;
     if (job.route == RouteKind::ray && problem.theta.is_list()) per_point += 2 * length;
   }

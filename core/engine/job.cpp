@@ -55,15 +55,17 @@ std::pair<std::optional<RouteKind>, std::string> reduced_route(const Problem& pr
   return {std::nullopt, "the rule is not linear, a function of the distance from a target, or coordinatewise"};
 }
 
-bool has_ray_form(const Problem& problem, const Job& job) {
+RouteKind vector_route_of(const Problem& problem, const Job& job) {
   const Loss& loss = job.loss();
   const bool plain = problem.settings.method == Method::plain;
   if (job.part != Part::losses || !loss.form || job.pair->scoring.ratio || problem.theta.prior_covariance ||
       (plain && loss.future))
-    return false;
+    return RouteKind::full;
+  if (plain && job.estimator().coordinate_shape() && loss.form->metric.is_diagonal()) return RouteKind::columns;
   const ScalarShape* shape = job.estimator().scalar_shape();
-  return job.estimator().linear_shape() ||
-         (shape && problem.model->scale() != Scale::unknown_covariance && (plain || pull_order(*shape) == 0));
+  const bool polynomial =
+      shape && problem.model->scale() != Scale::unknown_covariance && (plain || pull_order(*shape) == 0);
+  return polynomial || job.estimator().linear_shape() ? RouteKind::ray : RouteKind::full;
 }
 
 RouteKind choose_route(const Problem& problem, const Job& job) {
@@ -75,7 +77,7 @@ RouteKind choose_route(const Problem& problem, const Job& job) {
                                    job.pair->rule, job.pair->loss, obstacle));
     }
   }
-  return has_ray_form(problem, job) ? RouteKind::ray : RouteKind::full;
+  return vector_route_of(problem, job);
 }
 
 /// Of a quantity that grows like radius^power at the target, in k dimensions.
@@ -158,7 +160,7 @@ std::vector<Job> plan_jobs(const Problem& problem) {
 
 std::string method_label(Method method, RouteKind route) {
   if (method != Method::automatic) return std::string(kMethodNames.at(static_cast<std::size_t>(method)));
-  constexpr std::array kLabels{"closed-form", "sobol-radial", "sobol-coordinates", "sobol", "sobol"};
+  constexpr std::array kLabels{"closed-form", "sobol-radial", "sobol-coordinates", "sobol", "sobol", "sobol"};
   return kLabels.at(static_cast<std::size_t>(route));
 }
 

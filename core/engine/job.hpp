@@ -10,6 +10,7 @@ enum class RouteKind {
   radial,       // one normal and one or two χ², for a rule with the symmetry of X
   coordinates,  // a sum or product of one-dimensional integrals
   ray,          // all of X, but only O(1) for each further θ
+  columns,      // all of X, a few coordinates at a time
   full,         // all of X, through the estimator's kernel
 };
 
@@ -43,6 +44,10 @@ struct Job {
 
   const Estimator& estimator() const { return *pair->scoring.estimator; }
   const Loss& loss() const { return pair->scoring.loss; }
+  /// For a job whose loss has one.
+  const QuadraticForm& form() const { return *loss().form; }  // NOLINT(bugprone-unchecked-optional-access)
+  /// Routes share their work between the multiples of the identity, and then apply this factor.
+  double metric_scale() const { return form().metric.is_uniform() ? form().metric.multiple() : 1; }
   Index components() const { return std::max<Index>(1, static_cast<Index>(entries.size())); }
   bool needs_work() const { return loss_tail != Tail::infinite_mean; }
 };

@@ -31,7 +31,7 @@ Index Sampler::block_size() const {
   if (!model_->covariance().is_diagonal() && per_lane == length)
     least = 72;  // a matrix product needs the lanes more than the cache
   // An odd multiple of 8 spreads a lane's coordinates over the cache's sets.
-  return (std::clamp<Index>(kCachedValues / std::max<Index>(per_lane, 1), least, 248) - 8) / 16 * 16 + 8;
+  return (std::clamp<Index>(kCachedValues / std::max<Index>(per_lane, 1), least, 264) - 8) / 16 * 16 + 8;
 }
 
 Block Sampler::normals(const DrawRange& range, Purpose purpose, Index first_dimension, Index count,

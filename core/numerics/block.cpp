@@ -4,18 +4,13 @@
 
 namespace riskcurve {
 
-double* Scratch::lanes(Index count) {
+void Scratch::turn_page(Index count) {
   constexpr Index kPageSize = 1 << 15;
-  count = padded(count) + kLaneMultiple;  // the gap keeps equal arrays out of each other's cache sets
-  auto& pages = arena_->pages_;
-  if (used_ > 0 && used_ + count > pages[page_].size()) {
-    ++page_;
-    used_ = 0;
-  }
-  if (page_ == pages.size()) pages.emplace_back();
-  if (used_ == 0 && pages[page_].size() < count) pages[page_].resize(std::max(count, kPageSize));
-  used_ += count;
-  return pages[page_].data() + used_ - count;
+  if (pages_used_ == arena_->pages_.size()) arena_->pages_.emplace_back();
+  Vector& page = arena_->pages_[pages_used_++];
+  if (page.size() < count) page.resize(std::max(count, kPageSize));
+  next_ = page.data();
+  end_ = next_ + page.size();
 }
 
 Block block_of(const Matrix& rows, Scratch& scratch) {
@@ -49,6 +44,13 @@ void normalise_lanes(const double* squared_length, Block v, Scratch scratch) {
   Block factor = scratch.block(v.rows(), 1);
   fill(factor.data(), v.rows(), [=](Index i) { return 1 / square_root(load(squared_length + i)); });
   v.colwise() *= factor.col(0);
+}
+
+Block offset_lanes(const Block& block, const Vector& offset, Scratch& scratch) {
+  if (offset.isZero(0)) return block;
+  Block out = scratch.block(block.rows(), block.cols());
+  add_to_lanes(block, offset, out);
+  return out;
 }
 
 void add_to_lanes(const Block& block, const Vector& offset, Block out) {

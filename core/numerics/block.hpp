@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <limits>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace riskcurve {
@@ -37,13 +38,19 @@ class Arena {
 class Scratch {
  public:
   explicit Scratch(Arena& arena) : arena_(&arena) {}
-  double* lanes(Index count);
+  double* lanes(Index count) {
+    count = padded(count) + kLaneMultiple;  // the gap keeps equal arrays out of each other's cache sets
+    if (end_ - next_ < count) turn_page(count);
+    return std::exchange(next_, next_ + count);
+  }
   Block block(Index rows, Index cols) { return {lanes(rows * cols), rows, cols}; }
 
  private:
+  void turn_page(Index count);
+
   Arena* arena_;
-  std::size_t page_ = 0;
-  Index used_ = 0;
+  std::size_t pages_used_ = 0;
+  double *next_ = nullptr, *end_ = nullptr;
 };
 
 /// A block with a lane for each row of `rows`. The padding repeats the last row.
@@ -57,6 +64,9 @@ void lane_dot(const Block& a, const Vector& b, double* out);
 /// Writes the squared length that is left.
 void orthogonalise_lanes(const Block& basis, Block v, double* squared_length, Scratch scratch);
 void normalise_lanes(const double* squared_length, Block v, Scratch scratch);
+
+/// block + offset, which is `block` itself if the offset is zero.
+Block offset_lanes(const Block& block, const Vector& offset, Scratch& scratch);
 
 /// out = block + offset, in each lane.
 void add_to_lanes(const Block& block, const Vector& offset, Block out);

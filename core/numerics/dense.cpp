@@ -3,7 +3,43 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
+#include "core/numerics/pack.hpp"
+
 namespace riskcurve {
+namespace {
+
+// Up to here a block is already laid out as a product wants it, and Eigen's repacking costs more than it saves.
+constexpr Index kMostForTiles = 160;
+
+/// `kOutputs` columns of `kPacks` packs, summed in registers.
+template <int kPacks, int kOutputs>
+void map_tile(const double* in, Index lanes, const double* weights, Index stride, Index inputs, double* out) {
+  std::array<std::array<Pack, kPacks>, kOutputs> sums{};
+  for (Index k = 0; k < inputs; ++k, in += lanes, weights += stride) {
+#pragma GCC unroll 8
+    for (int t = 0; t < kOutputs; ++t) {
+#pragma GCC unroll 3
+      for (int p = 0; p < kPacks; ++p) sums[t][p] += load(in + p * kPackSize) * weights[t];
+    }
+  }
+#pragma GCC unroll 8
+  for (int t = 0; t < kOutputs; ++t) {
+#pragma GCC unroll 3
+    for (int p = 0; p < kPacks; ++p) store(out + t * lanes + p * kPackSize, sums[t][p]);
+  }
+}
+
+template <int kPacks>
+void map_packs(const Block& block, const Matrix& map, bool lower, Index lane, Block out) {
+  for (Index j = 0, step = 0; j < map.rows(); j += step) {
+    step = (map.rows() - j) % 4 == 0 ? 4 : 1;  // the odd ones first, where a triangle is thin
+    (step == 4 ? map_tile<kPacks, 4> : map_tile<kPacks, 1>)(block.data() + lane, block.rows(), map.data() + j,
+                                                            map.rows(), lower ? j + step : map.cols(),
+                                                            column(out, j) + lane);
+  }
+}
+
+}  // namespace
 
 Matrix side_by_side(const MatrixView& a, const MatrixView& b) {
   Matrix both(a.rows(), a.cols() + b.cols());
@@ -16,19 +52,21 @@ Matrix product(const MatrixView& a, const MatrixView& b) { return a * b; }
 
 Matrix inner_product(const MatrixView& a, const MatrixView& b) { return a.transpose() * b; }
 
-void add_mapped(const Block& block, const Matrix& map, double sign, Block out) {
-  out.matrix().noalias() += sign * block.matrix() * map.transpose();
-}
-
-void map_by_lower(const Block& block, const Matrix& lower, Block out) {
-  // Panels of the plain product skip most of the zeros, and beat Eigen's triangular product at these sizes.
-  const Index size = lower.rows();
-  const Index panel = std::max<Index>(16, padded(size / 8));
-  for (Index first = 0; first < size; first += panel) {
-    const Index count = std::min(panel, size - first);
-    out.matrix().middleCols(first, count).noalias() =
-        block.matrix().leftCols(first + count) * lower.block(first, 0, count, first + count).transpose();
+void map_lanes(const Block& block, const Matrix& map, bool lower, Block out) {
+  const Index outputs = map.rows(), lanes = block.rows();
+  if (outputs > kMostForTiles) {
+    // Panels of the plain product skip most of the zeros, and beat Eigen's triangular product.
+    const Index panel = lower ? padded(outputs / 8) : outputs;
+    for (Index first = 0; first < outputs; first += panel) {
+      const Index count = std::min(panel, outputs - first), inputs = lower ? first + count : map.cols();
+      out.matrix().middleCols(first, count).noalias() =
+          block.matrix().leftCols(inputs) * map.block(first, 0, count, inputs).transpose();
+    }
+    return;
   }
+  Index lane = 0;
+  for (; lane + 3 * kPackSize <= lanes; lane += 3 * kPackSize) map_packs<3>(block, map, lower, lane, out);
+  for (; lane < lanes; lane += kPackSize) map_packs<1>(block, map, lower, lane, out);
 }
 
 std::optional<Matrix> cholesky(const Matrix& a) {

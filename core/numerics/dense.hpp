@@ -14,10 +14,8 @@ Matrix side_by_side(const MatrixView& a, const MatrixView& b);
 Matrix product(const MatrixView& a, const MatrixView& b);
 /// aᵗb.
 Matrix inner_product(const MatrixView& a, const MatrixView& b);
-/// out += sign · block · mapᵗ: applies `map` to every lane.
-void add_mapped(const Block& block, const Matrix& map, double sign, Block out);
-/// The same for a lower-triangular map, overwriting `out`.
-void map_by_lower(const Block& block, const Matrix& lower, Block out);
+/// out = block · mapᵗ: applies `map` to every lane. `lower` says that it is lower triangular.
+void map_lanes(const Block& block, const Matrix& map, bool lower, Block out);
 
 /// The lower factor, or nothing if `a` is not positive definite.
 std::optional<Matrix> cholesky(const Matrix& a);

@@ -152,26 +152,24 @@ double Operator::trace_with(const Operator& other) const {
 Block Operator::apply(const Block& in, Scratch& scratch) const {
   if (is_uniform() && multiple_ == 1) return in;
   Block out = scratch.block(in.rows(), size_);
-  if (dense_ && lower_) {
-    map_by_lower(in, *dense_, out);
-  } else if (dense_) {
-    out.setZero();
-    add_mapped(in, *dense_, 1, out);
-  } else {
-    for (Index j = 0; j < size_; ++j) {
-      const double factor = diagonal_ ? (*diagonal_)[j] : multiple_;
-      fill(column(out, j), in.rows(), [factor, x = column(in, j)](Index i) { return factor * load(x + i); });
-    }
+  if (dense_) {
+    map_lanes(in, *dense_, lower_, out);
+    return out;
   }
   Scratch temporary = scratch;
-  double* coefficient = temporary.lanes(in.rows());
-  for (Index a = 0; left_ && a < left_->cols(); ++a) {
-    sum_columns(in.rows(), size_, coefficient,
+  Block coefficients = temporary.block(in.rows(), left_ ? left_->cols() : 0);
+  for (Index a = 0; a < coefficients.cols(); ++a) {
+    sum_columns(in.rows(), size_, column(coefficients, a),
                 [x = in.data(), right = right_->col(a).data()](Index at, Index j) { return load(x + at) * right[j]; });
-    for (Index j = 0; j < size_; ++j) {
-      double* target = column(out, j);
-      fill(target, in.rows(),
-           [=, left = (*left_)(j, a)](Index i) { return load(target + i) + left * load(coefficient + i); });
+  }
+  for (Index j = 0; j < size_; ++j) {
+    double factor = diagonal_ ? (*diagonal_)[j] : multiple_, *target = column(out, j);
+    const double* from = column(in, j);
+    if (!left_) fill(target, in.rows(), [=](Index i) { return factor * load(from + i); });
+    for (Index a = 0; a < coefficients.cols(); ++a, from = target, factor = 1) {
+      fill(target, in.rows(), [=, left = (*left_)(j, a), c = column(coefficients, a)](Index i) {
+        return factor * load(from + i) + left * load(c + i);
+      });
     }
   }
   return out;

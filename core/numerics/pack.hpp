@@ -11,6 +11,10 @@
 
 #include "core/numerics/block.hpp"
 
+#if defined(__AVX__)
+#include <immintrin.h>
+#endif
+
 namespace riskcurve {
 
 #if defined(__AVX512F__)
@@ -38,16 +42,28 @@ inline Pack lane_numbers() {
 }
 
 inline double lane_sum(Pack x) {
-  double sum = 0;
-  for (int i = 0; i < kPackSize; ++i) sum += x[i];
-  return sum;
+#if defined(__AVX512F__)
+  return _mm512_reduce_add_pd(x);
+#elif defined(__AVX__)
+  return (x[0] + x[2]) + (x[1] + x[3]);
+#else
+  return x[0] + x[1];
+#endif
+}
+
+inline double lane_max(Pack x) {
+#if defined(__AVX512F__)
+  return _mm512_reduce_max_pd(x);
+#else
+  double largest = x[0];
+  for (int i = 1; i < kPackSize; ++i) largest = std::max(largest, x[i]);
+  return largest;
+#endif
 }
 
 template <class Mask>
 bool any_lane(Mask mask) {
-  bool any = false;
-  for (int i = 0; i < kPackSize; ++i) any = any || mask[i] != 0;
-  return any;
+  return lane_sum(mask ? splat(1) : Pack{}) > 0;
 }
 
 /// out[i] = value(i), a pack at a time.
@@ -56,24 +72,57 @@ template <class Value>
   for (Index i = 0; i < lanes; i += kPackSize) store(out + i, value(i));
 }
 
-/// out = Σ_j term(offset of the pack in column j, j).
+/// The same for a long chain of operations, whose latency is hidden by working on four packs at once.
+template <class Value>
+[[gnu::always_inline]] inline void fill_interleaved(double* out, Index lanes, Value value) {
+  Index i = 0;
+  for (; i + 4 * kPackSize <= lanes; i += 4 * kPackSize) {
+    const Pack a = value(i), b = value(i + kPackSize), c = value(i + 2 * kPackSize), d = value(i + 3 * kPackSize);
+    store(out + i, a);
+    store(out + i + kPackSize, b);
+    store(out + i + 2 * kPackSize, c);
+    store(out + i + 3 * kPackSize, d);
+  }
+  for (; i < lanes; i += kPackSize) store(out + i, value(i));
+}
+
+/// out += Σ_j term(offset of the pack in column j, j).
+template <class Term>
+[[gnu::always_inline]] inline void add_columns_to(Index lanes, Index cols, double* out, Term term) {
+  constexpr Index kColumnsAtOnce = 16;  // bounds the streams that the prefetcher must follow
+  for (Index first = 0; first < cols; first += kColumnsAtOnce) {
+    const Index last = std::min(cols, first + kColumnsAtOnce);
+    for (Index i = 0; i < lanes; i += kPackSize) {
+      Pack even = load(out + i), odd{};
+      Index j = first;
+      for (; j + 4 <= last; j += 4) {
+        const Index at = j * lanes + i;
+        even += term(at, j) + term(at + lanes, j + 1);
+        odd += term(at + 2 * lanes, j + 2) + term(at + 3 * lanes, j + 3);
+      }
+      for (; j < last; ++j) odd += term(j * lanes + i, j);
+      store(out + i, even + odd);
+    }
+  }
+}
+
 template <class Term>
 [[gnu::always_inline]] inline void sum_columns(Index lanes, Index cols, double* out, Term term) {
   fill(out, lanes, [](Index) { return Pack{}; });
-  Index j = 0;
-  for (; j + 4 <= cols; j += 4) {
-    fill(out, lanes, [&](Index i) {
-      const Index at = j * lanes + i;
-      return load(out + i) +
-             ((term(at, j) + term(at + lanes, j + 1)) + (term(at + 2 * lanes, j + 2) + term(at + 3 * lanes, j + 3)));
-    });
-  }
-  for (; j < cols; ++j) fill(out, lanes, [&](Index i) { return load(out + i) + term(j * lanes + i, j); });
+  add_columns_to(lanes, cols, out, term);
 }
 
-// A NaN in x survives these two.
+// A NaN in x survives these two. GCC does not find the one instruction by itself when a bound is a constant.
+#if defined(__AVX512F__)
+inline Pack at_least(Pack x, Pack floor) { return _mm512_max_pd(floor, x); }
+inline Pack at_most(Pack x, Pack ceiling) { return _mm512_min_pd(ceiling, x); }
+#elif defined(__AVX__)
+inline Pack at_least(Pack x, Pack floor) { return _mm256_max_pd(floor, x); }
+inline Pack at_most(Pack x, Pack ceiling) { return _mm256_min_pd(ceiling, x); }
+#else
 inline Pack at_least(Pack x, Pack floor) { return floor > x ? floor : x; }
 inline Pack at_most(Pack x, Pack ceiling) { return ceiling < x ? ceiling : x; }
+#endif
 inline Pack at_least(Pack x, double floor) { return at_least(x, splat(floor)); }
 inline Pack at_most(Pack x, double ceiling) { return at_most(x, splat(ceiling)); }
 inline Pack magnitude(Pack x) { return from_bits(bits_of(x) & (~0ULL >> 1U)); }
@@ -117,11 +166,11 @@ struct SplitExponential {
 
 [[gnu::always_inline]] inline SplitExponential split_exponential(Pack x) {
   constexpr double kRounder = 0x1.8p52 + 1023;  // leaves round(x / ln 2), with the exponent's bias, in the low bits
-  constexpr auto kSeries = inverse_factorials<12>(1, 1, 1);
+  constexpr auto kSeries = inverse_factorials<11>(1, 1, 1);
   x = at_most(at_least(x, -700), 700);
   const Pack rounded = x * std::numbers::log2e + kRounder;
   const Pack n = rounded - kRounder;
-  const Pack r = (x - n * 0x1.62e42feep-1) - n * 0x1.a39ef35793c76p-33;
+  const Pack r = x - n * std::numbers::ln2;
   return {from_bits(bits_of(rounded) << 52U), r * polynomial(r, kSeries)};
 }
 

@@ -17,7 +17,7 @@ class PackMap {
   }
 
   /// `out` has room for padded(outputs) packs.
-  void apply(const Pack* in, Pack* out) const {
+  [[gnu::always_inline]] void apply(const Pack* in, Pack* out) const {
     for (const double *weights = tiles_.data(), *end = weights + tiles_.size(); weights != end; out += kTile) {
       std::array<Pack, kTile> sums{};
       for (Index i = 0; i < inputs_; ++i, weights += kTile) {

@@ -28,15 +28,11 @@ class Table final : public Curve {
     double centre;
     std::array<double, kTerms> coefficients;  // of the powers of x − centre
   };
-  struct Octave {
-    std::int64_t offset;  // piece = offset + (bits >> shift)
-    std::uint64_t shift;
-  };
 
   std::function<double(double)> function_;
   double scale_, limit_;
-  std::uint64_t first_exponent_;
-  std::vector<Octave> octaves_;
+  std::uint64_t shift_ = 0;             // leaves the bits that tell the finest pieces apart
+  std::vector<std::uint32_t> offsets_;  // for each value of those bits, where its piece starts, in doubles
   std::vector<Piece> pieces_;
 };
 

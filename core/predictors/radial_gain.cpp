@@ -113,8 +113,8 @@ void RadialGain::add(const Lanes& lanes, const double* flat, double scale, doubl
   double *moved = scratch.lanes(count), *first = scratch.lanes(count), *second = scratch.lanes(count);
   for (const Term& term : terms_) {
     fill(moved, count, [lanes, kappa = term.kappa](Index i) {  // ‖x − κ(x − θ)‖²
-      return (1 - kappa) * load(lanes.x + i) + kappa * load(lanes.theta + i) -
-             kappa * (1 - kappa) * load(lanes.noise + i);
+      const Pack theta = lanes.theta ? load(lanes.theta + i) : splat(lanes.fixed_theta);
+      return kappa * theta + (1 - kappa) * load(lanes.x + i) - kappa * (1 - kappa) * load(lanes.noise + i);
     });
     term.normaliser->evaluate(lanes.x, count, first, nullptr, scratch);
     term.overlap->evaluate(moved, count, second, nullptr, scratch);

@@ -20,6 +20,7 @@ class RadialGain {
   struct Lanes {
     Index count;
     const double *x, *noise, *theta;
+    double fixed_theta = 0;  // serves every lane if `theta` is null
   };
   /// out = scale · flat + ΔT.
   void add(const Lanes& lanes, const double* flat, double scale, double* out, Scratch scratch) const;

@@ -34,7 +34,9 @@ class LaneStreams {
 void box_muller(const double* uniforms, const double* words, Index count, double* first, double* second) {
   constexpr auto kSine = inverse_factorials<7>(1, 2, -1);
   constexpr auto kCosine = inverse_factorials<8>(0, 2, -1);
-  fill(first, count, [=](Index i) { return square_root(-2 * logarithm(load(uniforms + i))); });
+  fill_interleaved(
+      first,
+      count, [=](Index i) __attribute__((always_inline)) { return square_root(-2 * logarithm(load(uniforms + i))); });
   for (Index i = 0; i < count; i += kPackSize) {
     const Bits word = bits_of(load(words + i));
     const Pack radius = from_bits(bits_of(load(first + i)) ^ (word << 63U));

@@ -13,6 +13,7 @@ class Evaluator {
 };
 
 std::unique_ptr<Evaluator> ray_evaluator(const Tile& tile, const Jobs& jobs);
+std::unique_ptr<Evaluator> column_evaluator(const Tile& tile, const Jobs& jobs);
 std::unique_ptr<Evaluator> full_evaluator(const Tile& tile, const Jobs& jobs);
 
 }  // namespace riskcurve

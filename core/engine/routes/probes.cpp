@@ -26,7 +26,7 @@ Neighbourhood neighbourhood_of(const Problem& problem, Index point, const Operat
 
 double quadrature_accuracy(const RunSettings& settings) {
   const auto count = static_cast<double>(settings.tolerance ? settings.max_replications : settings.replications);
-  return settings.method == Method::plain ? 0.02 / std::sqrt(count) : std::max(0.1 / count, 1e-10);
+  return settings.method == Method::plain ? 0.05 / std::sqrt(count) : std::max(0.1 / count, 1e-10);
 }
 
 }  // namespace riskcurve

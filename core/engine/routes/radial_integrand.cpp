@@ -103,10 +103,10 @@ void RadialIntegrand::add_component(const RadialLanes& lanes, const Shrunk& shru
   const RadialGain* gain = job.pair->scoring.gain.get();
   if (job.slots.mle >= 0 || gain) fill(mle, n, [=](Index i) { return error_at(i, Pack{}); });
   if (gain) {
-    double *noise_square = scratch.lanes(n), *theta_square = scratch.lanes(n);
+    double* noise_square = scratch.lanes(n);
     fill(noise_square, n, [=](Index i) { return load(z + i) * load(z + i) + load(w + i); });
-    fill(theta_square, n, [value = distances_[point]](Index) { return splat(value); });
-    gain->add({n, shrunk.distance, noise_square, theta_square}, mle, 1, error, scratch);
+
+    gain->add({n, shrunk.distance, noise_square, nullptr, distances_[point]}, mle, 1, error, scratch);
   } else {
     fill(error, n, [=](Index i) { return error_at(i, load(g + i)); });
   }

@@ -44,7 +44,7 @@ class RayEvaluator final : public Evaluator {
         law_(scalar_ ? tile.model().scale_law(scalar_->k) : ScaleLaw()) {
     const Operator reduction = shape_.is_mle() ? shape_.shrink : shape_.shrink * tile.model().covariance();
     for (const Job* job : jobs) {
-      const Operator& metric = job->loss().form.value().metric;
+      const Operator& metric = job->form().metric;
       const auto shared = std::ranges::find_if(
           metrics_, [&](const Metric& known) { return known.base.is_uniform() && metric.is_uniform(); });
       const Operator base = metric.is_uniform() ? Operator::identity(metric.size()) : metric;
@@ -123,11 +123,6 @@ class RayEvaluator final : public Evaluator {
     double t;
   };
 
-  static double scale_of(const Job& job) {
-    const Operator& metric = job.loss().form.value().metric;
-    return metric.is_uniform() ? metric.multiple() : 1;
-  }
-
   /// The MLE's loss is the same at every θ.
   void add_mle(const Draws& draws, const Sink& sink, Scratch scratch) const {
     Block lanes = scratch.block(draws.lanes(), 2);
@@ -141,8 +136,8 @@ class RayEvaluator final : public Evaluator {
           if (sums && first) std::copy_n(first, job->columns, sums);
           if (!sums || first) continue;
           record_lanes(*job, 0,
-                       {draws.range.count, lanes.data(), scale_of(*job), scale_of(*job), lanes.data(), column(lanes, 1),
-                        column(lanes, 1)},
+                       {draws.range.count, lanes.data(), job->metric_scale(), job->metric_scale(), lanes.data(),
+                        column(lanes, 1), column(lanes, 1)},
                        sums);
           first = sums;
         }
@@ -152,10 +147,9 @@ class RayEvaluator final : public Evaluator {
 
   void add_point(const PointLanes& at, const Sink& sink, Scratch scratch) const {
     const Index n = at.draws.lanes();
-    Block work = scratch.block(n, 8);
+    Block work = scratch.block(n, 7);
     double *distance = column(work, 0), *g = column(work, 1), *slope = column(work, 2), *error = column(work, 3);
-    double *moved = column(work, 4), *reduction = column(work, 5), *theta_distance = column(work, 6),
-           *corrected = column(work, 7);
+    double *moved = column(work, 4), *reduction = column(work, 5), *corrected = column(work, 6);
     const double t = at.t;
     if (scalar_) {
       fill(distance, n,
@@ -181,14 +175,18 @@ class RayEvaluator final : public Evaluator {
         scalar_reduction({n, distance, g, slope}, law_, scalar_ ? scalar_->k : 0, metrics_[m].trace, moved, reduction);
         fill(moved, n, [=](Index i) { return load(g + i) * load(g + i) * load(moved + i); });
       }
+      Sum error_sums;
       for (const Job* job : metrics_[m].jobs) {
         Sum* sums = sink.at(job, at.point);
         if (!sums) continue;
-        LossLanes lanes{at.draws.range.count, error, scale_of(*job), scale_of(*job), form.mle, moved, reduction};
+        LossLanes lanes{
+            at.draws.range.count, error, job->metric_scale(), job->metric_scale(), form.mle, moved, reduction, nullptr,
+            &error_sums};
         if (const RadialGain* gain = job->pair->scoring.gain.get()) {
-          fill(theta_distance, n, [value = at.theta_distance](Index) { return splat(value); });
-          gain->add({n, distance, at.noise_distance, theta_distance}, form.mle, lanes.scale, corrected, scratch);
+          gain->add({n, distance, at.noise_distance, nullptr, at.theta_distance}, form.mle, lanes.scale, corrected,
+                    scratch);
           lanes.error = corrected;
+          lanes.error_sums = nullptr;
           lanes.error_scale = 1;
         }
         record_lanes(*job, 0, lanes, sums);

@@ -11,12 +11,13 @@ template <class Value>
   const Pack shift = splat(sum.shift);
   Pack even{}, odd{}, even_squares{}, odd_squares{};
   Index i = 0;
-  for (; i + 2 * kPackSize <= count; i += 2 * kPackSize) {
-    const Pack first = value(i) - shift, second = value(i + kPackSize) - shift;
-    even += first;
-    odd += second;
-    even_squares += first * first;
-    odd_squares += second * second;
+  for (; i + 4 * kPackSize <= count; i += 4 * kPackSize) {
+    const Pack a = value(i) - shift, b = value(i + kPackSize) - shift, c = value(i + 2 * kPackSize) - shift,
+               d = value(i + 3 * kPackSize) - shift;
+    even += a + c;
+    odd += b + d;
+    even_squares = c * c + (a * a + even_squares);
+    odd_squares = d * d + (b * b + odd_squares);
   }
   for (; i < count; i += kPackSize) {
     const Pack rest = lane_numbers() < static_cast<double>(count - i) ? value(i) - shift : Pack{};
@@ -35,6 +36,15 @@ template <class Value>
   } else {
     tally(sum, count, value);
   }
+}
+
+/// Adds offset + scale · e, given the sums of e.
+void add_affine(Sum& sum, const Sum& of_form, Index count, double scale, double offset) {
+  const double first = offset + scale * of_form.shift;
+  if (std::isnan(sum.shift)) sum.shift = first;
+  const double gap = first - sum.shift, total = scale * of_form.sum, n = static_cast<double>(count);
+  sum.sum += total + n * gap;
+  sum.squares += scale * scale * of_form.squares + gap * (2 * total + n * gap);
 }
 
 /// h_b(offset + scale · form).
@@ -56,7 +66,12 @@ void record_lanes(const Job& job, Index component, const LossLanes& lanes, Sum* 
   const auto sure = [=](Index i) {
     return constant + lanes.scale * (load(lanes.moved + i) - 2 * load(lanes.reduction + i));
   };
-  tally_loss(sums[0], lanes, lanes.error, lanes.error_scale, offset, b);
+  if (b == 0 && lanes.error_sums) {
+    if (std::isnan(lanes.error_sums->shift)) record_values(lanes.error, nullptr, lanes.count, *lanes.error_sums);
+    add_affine(sums[0], *lanes.error_sums, lanes.count, lanes.error_scale, offset);
+  } else {
+    tally_loss(sums[0], lanes, lanes.error, lanes.error_scale, offset, b);
+  }
   if (slots.sure >= 0) tally(sums[slots.sure], lanes.count, lanes.weight, sure);
   if (slots.sure_bias >= 0) {
     tally(sums[slots.sure_bias], lanes.count, lanes.weight,

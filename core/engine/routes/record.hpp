@@ -18,6 +18,8 @@ struct LossLanes {
   const double* moved = nullptr;      // ‖X − δ‖²
   const double* reduction = nullptr;  // tr(QR)
   const double* weight = nullptr;     // of the lane, if it is not 1
+  /// Where the jobs that share unweighted `error` may keep its sums, which the first of them to need them makes.
+  Sum* error_sums = nullptr;
 };
 
 /// Adds each measure that the job has a slot for.

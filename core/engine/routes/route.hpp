@@ -60,7 +60,7 @@ using Jobs = std::vector<const Job*>;
 std::unique_ptr<Route> closed_form_route(const Tile& tile, const Jobs& jobs);
 std::unique_ptr<Route> radial_route(const Tile& tile, const Jobs& jobs);
 std::unique_ptr<Route> coordinate_route(const Tile& tile, const Jobs& jobs);
-/// For ray and full jobs together, since they share their draws.
+/// For ray, columns and full jobs together, since they share their draws.
 std::unique_ptr<Route> vector_route(const Tile& tile, const Jobs& jobs);
 
 /// The jobs of each estimator, which share its evaluation.

@@ -29,12 +29,14 @@ class VectorRoute final : public Route {
  public:
   VectorRoute(const Tile& tile, const Jobs& jobs)
       : model_(tile.model()), sampler_(tile.problem.model, tile.theta(), !tile.is_plain()) {
-    for (const RouteKind kind : {RouteKind::ray, RouteKind::full}) {
+    for (const auto& [kind, make] : {std::pair{RouteKind::ray, &ray_evaluator},
+                                     {RouteKind::columns, &column_evaluator},
+                                     {RouteKind::full, &full_evaluator}}) {
       Jobs chosen;
-      std::ranges::copy_if(jobs, std::back_inserter(chosen), [kind](const Job* job) { return job->route == kind; });
+      std::ranges::copy_if(jobs, std::back_inserter(chosen),
+                           [kind = kind](const Job* job) { return job->route == kind; });
       for (const Jobs& group : by_estimator(chosen)) {
-        rules_.push_back({group, (kind == RouteKind::ray ? ray_evaluator : full_evaluator)(tile, group),
-                          leading_frame(tile, group.front()->estimator())});
+        rules_.push_back({group, make(tile, group), leading_frame(tile, group.front()->estimator())});
       }
     }
   }

@@ -12,7 +12,7 @@ namespace {
 
 /// Σ a_i b_i, where b is packs or numbers.
 template <class Second>
-Pack pack_dot(const Pack* a, const Second* b, Index count) {
+[[gnu::always_inline]] inline Pack pack_dot(const Pack* a, const Second* b, Index count) {
   Pack even{}, odd{};
   for (Index i = 0; i + 1 < count; i += 2) {
     even += a[i] * b[i];
@@ -41,7 +41,10 @@ struct TraceTerms {
 class MixtureKernel final : public Kernel {
  public:
   MixtureKernel(const MixtureFrame& frame, Operator back, const KernelRequest& request)
-      : back_(std::move(back)), entries_(request.entries), rank_(frame.rank()) {
+      : back_(std::move(back)),
+        score_scales_(back_.is_diagonal() ? back_.diagonal_entries() : Vector::Ones(back_.size())),
+        entries_(request.entries),
+        rank_(frame.rank()) {
     const std::vector<MixtureLevel> levels = mixture_levels(frame, request.near);
     const Index length = frame.d.size();
     levels_ = static_cast<Index>(levels.size());
@@ -75,7 +78,7 @@ class MixtureKernel final : public Kernel {
   void apply(const Observed& observed, KernelOutput& out, Scratch scratch) const override {
     const Index length = observed.x.cols(), count = observed.x.rows();
     MixturePosterior::Lanes lanes = posterior_->prepare(observed.x, scratch);
-    Block score = scratch.block(count, length);
+    Block score = back_.is_diagonal() ? out.shift : scratch.block(count, length);
     Pack *first = packs(scratch, padded(length)), *second = packs(scratch, padded(length));
     for (Index lane = 0; lane < count; lane += kPackSize) {
       posterior_->update(lanes, lane, !traces_.empty() || !entries_.empty());
@@ -83,13 +86,14 @@ class MixtureKernel final : public Kernel {
       mean_precision_.apply(lanes.weights, first);
       mean_fit_.apply(lanes.weights + levels_, second);
       for (Index i = 0; i < length; ++i) {
-        store(column(score, i) + lane, (lanes.residual[i] * first[i] - (rank_ > 0 ? second[i] : Pack{})) * normaliser);
+        store(column(score, i) + lane,
+              (lanes.residual[i] * first[i] - (rank_ > 0 ? second[i] : Pack{})) * (normaliser * score_scales_[i]));
       }
       for (Index m = 0; m < out.traces.cols(); ++m)
         store(column(out.traces, m) + lane, trace(traces_[m], lanes, first, second) * normaliser);
       if (!entries_.empty()) sum_entries(lanes, lane, out.entries, scratch);
     }
-    out.shift = back_.apply(score, scratch);
+    if (!back_.is_diagonal()) out.shift = back_.apply(score, scratch);
     Block moved = scratch.block(count, 1);
     for (Index m = 0; m < out.traces.cols(); ++m) {
       traces_[m].metric.quadratic_form(out.shift, moved.data(), scratch);
@@ -155,6 +159,7 @@ class MixtureKernel final : public Kernel {
   }
 
   Operator back_;
+  Vector score_scales_;  // a diagonal Back is applied as the score is written
   std::vector<Entry> entries_;
   Index rank_, levels_;
   std::optional<MixturePosterior> posterior_;

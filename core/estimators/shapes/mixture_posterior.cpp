@@ -4,6 +4,17 @@
 
 namespace riskcurve {
 
+namespace {
+
+void exponentiate(Pack* logs, Index count, Pack top) {
+  auto* values = reinterpret_cast<double*>(logs);
+  fill_interleaved(
+      values,
+      count * kPackSize, [=](Index i) __attribute__((always_inline)) { return exponential(load(values + i) - top); });
+}
+
+}  // namespace
+
 Matrix by_level(const std::vector<MixtureLevel>& levels, const std::function<Matrix(const MixtureLevel&)>& part) {
   const auto count = static_cast<Index>(levels.size());
   Matrix all;
@@ -45,11 +56,9 @@ MixturePosterior::MixturePosterior(const MixtureFrame& frame, const std::vector<
 }
 
 MixturePosterior::Lanes MixturePosterior::prepare(const Block& x, Scratch& scratch) const {
-  Block centred = scratch.block(x.rows(), x.cols());
-  add_to_lanes(x, to_centre_, centred);
+  const Block centred = offset_lanes(x, to_centre_, scratch);
   Block proper = scratch.block(x.rows(), m_);
-  proper.setZero();
-  if (m_ > 0) add_mapped(centred, to_proper_, 1, proper);
+  map_lanes(centred, to_proper_, false, proper);
   return {frame_.residual.apply(centred, scratch),
           proper,
           packs(scratch, x.cols()),
@@ -86,7 +95,7 @@ Pack MixturePosterior::sub_node_logs(Lanes& lanes, Index lane) const {
 
 void MixturePosterior::sum_sub_nodes(Lanes& lanes, bool with_moments) const {
   const Index n = levels_, flats = rank_ - m_;
-  for (Index s = 0; s < pulls_.cols(); ++s) lanes.sub_weights[s] = exponential(lanes.sub_weights[s] - lanes.log_scale);
+  exponentiate(lanes.sub_weights, pulls_.cols(), lanes.log_scale);
   std::fill_n(lanes.weights, n * (1 + rank_), Pack{});
   std::fill_n(lanes.moments, n * wishart_column(rank_, 0), Pack{});
   Pack* gamma = lanes.pulled;
@@ -129,7 +138,7 @@ void MixturePosterior::update(Lanes& lanes, Index lane, bool with_moments) const
   if (m_ > 0) {
     sum_sub_nodes(lanes, with_moments);
   } else {  // one node a level, with M = 0
-    for (Index j = 0; j < n; ++j) weights[j] = exponential(weights[j] - top);
+    exponentiate(weights, n, top);
     for (Index a = 0; a < rank; ++a) {
       Pack* mean = weights + (1 + a) * n;
       for (Index j = 0; j < n; ++j) mean[j] = weights[j] * fit[a * n + j];

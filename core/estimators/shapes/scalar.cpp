@@ -64,8 +64,7 @@ class ScalarKernel final : public Kernel {
   /// Returns a, and writes S.
   Block direction(const Observed& observed, double* distance, Scratch& scratch) const {
     const Index lanes = observed.x.rows();
-    Block centred = scratch.block(lanes, observed.x.cols());
-    add_to_lanes(observed.x, to_centre_, centred);
+    const Block centred = offset_lanes(observed.x, to_centre_, scratch);
     if (model_.scale() == Scale::unknown_covariance) {
       const Block white = estimated_residual(model_.whiten().apply(centred, scratch), observed.wishart,
                                              shape_.white_basis, distance, scratch);
