@@ -14,7 +14,11 @@ namespace {
 constexpr auto kSaveInterval = std::chrono::seconds(2);
 constexpr Stretch kQuadrature{2, 0, 2};  // a value and an error bound, stored as two batches of one draw
 
-std::size_t route_index(const Job& job) { return static_cast<std::size_t>(std::min(job.route, RouteKind::ray)); }
+/// Jobs with costly calls have a vector route of their own, so that their longer blocks change no other job's sums.
+std::size_t route_index(const Job& job) {
+  return static_cast<std::size_t>(std::min(job.route, RouteKind::ray)) +
+         (job.route >= RouteKind::ray && job.costly_calls() ? 1 : 0);
+}
 
 Fingerprint key_of(const Unit& unit, const Stretch& stretch) {
   return Fingerprint(unit.key).add(static_cast<double>(stretch.first)).add(static_cast<double>(stretch.end));
@@ -46,7 +50,7 @@ void TileRunner::prepare_route(std::size_t index) {
   for (const Job& job : tile_.jobs) {
     if (job.needs_work() && route_index(job) == index) jobs.push_back(&job);
   }
-  constexpr std::array kMakers{closed_form_route, radial_route, coordinate_route, vector_route};
+  constexpr std::array kMakers{closed_form_route, radial_route, coordinate_route, vector_route, vector_route};
   tbb::this_task_arena::isolate([&] { routes_[index] = kMakers[index](tile_, jobs); });
 }
 

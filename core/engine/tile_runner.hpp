@@ -36,7 +36,7 @@ class TileRunner {
   void integrate(const std::vector<Unit*>& units, double share);
 
  private:
-  static constexpr std::size_t kRoutes = 4;
+  static constexpr std::size_t kRoutes = 5;
   using Deadline = std::chrono::steady_clock::time_point;
 
   /// Returns the units that the store could not finish, by route.

@@ -79,6 +79,8 @@ struct Traits {
   bool local = false;
   /// Whether it is a posterior mean whose marginal is superharmonic in X's own metric, and so minimax for Q = Σ⁻¹.
   bool superharmonic = false;
+  /// Whether each call has a large fixed cost, as an interpreter's has. It then gets longer blocks.
+  bool costly_calls = false;
 };
 
 /// A rule δ(x), bound to a model.

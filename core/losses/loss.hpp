@@ -36,6 +36,8 @@ struct Loss {
   bool future = false;
   /// Set for a divergence, which also scores predictors.
   std::optional<double> beta;
+  /// As Traits::costly_calls.
+  bool costly_calls = false;
 
   Index components() const { return std::max<Index>(1, static_cast<Index>(entries.size())); }
 };

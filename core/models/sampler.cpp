@@ -23,10 +23,11 @@ Sampler::Sampler(ModelPtr model, const ThetaSet& theta, bool use_sobol) : model_
   if (use_sobol) sobol_.emplace(dimensions);
 }
 
-Index Sampler::block_size() const {
+Index Sampler::block_size(bool costly_calls) const {
   constexpr Index kCachedValues = 8192;
   const Index length = model_->length();
   const Index per_lane = model_->scale() == Scale::unknown_covariance ? wishart_column(length, 0) / 4 : length;
+  if (costly_calls) return std::clamp<Index>(padded(8 * kCachedValues / std::max<Index>(per_lane, 1)), 8, 4096);
   Index least = per_lane > 4096 ? 8 : 24;
   if (!model_->covariance().is_diagonal() && per_lane == length)
     least = 72;  // a matrix product needs the lanes more than the cache

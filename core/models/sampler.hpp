@@ -29,7 +29,7 @@ class Sampler {
 
   Draws draw(const DrawRange& range, Scratch& scratch) const;
   /// The lanes of a block. It follows from the model alone, so that no rule changes another's sums.
-  Index block_size() const;
+  Index block_size(bool costly_calls = false) const;
 
  private:
   Block normals(const DrawRange& range, Purpose purpose, Index first_dimension, Index count, Scratch& scratch) const;

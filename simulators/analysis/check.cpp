@@ -8,7 +8,7 @@
 
 #include "core/numerics/block.hpp"
 #include "simulators/analysis/significance.hpp"
-#include "simulators/study/sweep.hpp"
+#include "simulators/store/tables.hpp"
 
 namespace riskcurve {
 namespace {
@@ -122,10 +122,22 @@ CheckResult check(const Results& results, const StoredTable& table, bool identic
   return result;
 }
 
+CheckResult check(const Study& study, const std::filesystem::path& file, const CheckOptions& options,
+                  const RunControl& control) {
+  const Runner runner(study);
+  std::optional<StoredTable> table;
+  if (!options.update || (std::filesystem::exists(file) && !std::filesystem::is_empty(file))) table.emplace(file);
+  const Results results = runner.run(control);
+  if (table && !options.update) return check(results, *table, options.identical);
+  update_table(file, results);
+  return {file.string()};
+}
+
 std::size_t CheckResult::count(Status status) const { return std::ranges::count(rows, status, &CheckedRow::status); }
 
 std::string CheckResult::text() const {
   constexpr std::size_t kMostListed = 40;
+  if (rows.empty()) return table + ": now holds the study's table.\n";
   std::vector<const CheckedRow*> listed;
   std::vector<double> detectable;
   for (const CheckedRow& row : rows) {

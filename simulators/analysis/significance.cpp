@@ -20,7 +20,8 @@ double critical_value(double level, std::size_t count, double df) {
 
 double unseen_events(double size, const Row& row) {
   constexpr double kExpectedCount = 12;  // an event this frequent is missed once in 160,000 runs
-  const bool sampled = row.replications > 0 && row.method != "closed-form" && std::isfinite(size);
+                                         // The reduced routes sample far into the tails on purpose.
+  const bool sampled = row.replications > 0 && (row.method == "plain" || row.method == "sobol") && std::isfinite(size);
   return sampled ? kExpectedCount * std::abs(size) / static_cast<double>(row.replications) : 0;
 }
 

@@ -105,11 +105,6 @@ StoredTable::StoredTable(const std::filesystem::path& file) : name(file.string()
   }
 }
 
-void require_table_or_nothing(const std::filesystem::path& file) {
-  if (!std::filesystem::exists(file) || std::filesystem::is_empty(file)) return;
-  const StoredTable table(file);
-}
-
 std::vector<std::vector<const Row*>> candidates_for(const StoredTable& table, const Results& results) {
   const auto cells = cells_by_label(table, results);
   // Each series stands under its full name, and under those that leave out the rule or the loss.

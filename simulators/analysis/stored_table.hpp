@@ -23,9 +23,6 @@ struct StoredTable {
   explicit StoredTable(const std::filesystem::path& file);
 };
 
-/// Throws InputError if there is a file that is no risk table, so that an update never replaces one by mistake.
-void require_table_or_nothing(const std::filesystem::path& file);
-
 /// For each stored row, the rows of `results` that it could mean: none if the study no longer gives it, and several if
 /// they differ only in a θ of the same norm. Throws InputError if the table lacks a column that it needs.
 std::vector<std::vector<const Row*>> candidates_for(const StoredTable& table, const Results& results);

@@ -42,18 +42,8 @@ Exit run_compare(const Arguments& arguments) {
 }
 
 Exit run_check(const Arguments& arguments) {
-  const Study study = arguments.study();
-  const Runner runner(study);
-  const std::filesystem::path file = arguments.operands[1];
-
-  if (arguments.has("update")) {
-    require_table_or_nothing(file);
-    update_table(file, runner.run(Supervisor().control()));
-    say(file.string() + " now holds the study's table.");
-    return kDone;
-  }
-  const StoredTable table(file);
-  const CheckResult result = check(runner.run(Supervisor().control()), table, arguments.has("identical"));
+  const CheckResult result = check(arguments.study(), arguments.operands[1],
+                                   {arguments.has("identical"), arguments.has("update")}, Supervisor().control());
   print(arguments.has("csv") ? to_csv(result.frame()) : terminal_text(result.text()));
   return result.passed() ? kDone : kDifference;
 }

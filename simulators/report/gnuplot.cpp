@@ -21,7 +21,7 @@ constexpr std::array kColours{"#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F
 constexpr const char* kReferenceColour = "#777777";
 constexpr std::array kDashes{"solid", "(12,5)", "(3,4)", "(12,4,3,4)", "(6,4)", "(12,4,3,4,3,4)"};
 constexpr std::array kMarks{6, 4, 8, 12, 10, 2};
-constexpr double kPanelWidth = 4.4, kPlotHeight = 3.0, kKeyRow = 0.19;  // inches
+constexpr double kPanelWidth = 4.4, kPlotHeight = 3.3, kKeyRow = 0.2;  // inches
 constexpr std::size_t kMostPoints = 2000, kLabelWidth = 48;
 
 /// Every byte is an octal escape, since backticks in a gnuplot string run a shell.
@@ -119,7 +119,8 @@ std::string panel_script(const Panel& panel, Device device) {
     band_data += data + "e\n";
   }
   return fmt::format(
-      "set title {}\nset xlabel {}\nset ylabel {}\nset xrange {}\nset yrange {}\nset xtics {}\nset key maxcols "
+      "set title {}\nset xlabel {} offset 0,0.4\nset ylabel {}\nset xrange {}\nset yrange {}\nset xtics {}\nset key "
+      "maxcols "
       "{}\nplot {}\n{}{}",
       literal(wrapped(panel.title, kLabelWidth), device), literal(panel.x_label, device),
       literal(device == Device::terminal ? "" : panel.y_label, device), x.text(0), y.text(0.05), tics,
@@ -137,7 +138,8 @@ std::string page_script(std::span<const Panel> panels, Device device, const std:
       device == Device::svg
           ? fmt::format("set terminal svg size {:.0f},{:.0f} dynamic font 'Helvetica,12' background 'white'\n",
                         96 * width, 96 * height)
-          : fmt::format("set terminal pdfcairo size {}in,{}in font 'Helvetica,12'\n", width, height);
+          : fmt::format("set terminal pdfcairo size {}in,{}in font 'Helvetica,12' linewidth 1.3 dashlength 1.6\n",
+                        width, height);
   script += fmt::format("set output '{}'\nset multiplot layout {},{}\n", file, down, across);
   for (const Panel& panel : panels) script += panel_script(panel, device);
   return script + "unset multiplot\nunset output\n";
@@ -146,7 +148,7 @@ std::string page_script(std::span<const Panel> panels, Device device, const std:
 std::optional<Finished> run_gnuplot(const std::string& script, const TemporaryFolder& folder) {
   constexpr std::string_view kStyle =
       "set encoding utf8\nset border 3\nset tics nomirror out scale 0.6\nset format '%g'\nset errorbars 0.5\nset key "
-      "below horizontal Left reverse samplen 2.5\n";
+      "below horizontal Left reverse samplen 2.5 height 0.7\n";
   auto finished = run_program({"gnuplot", "-d"}, std::string(kStyle) + script, folder.path());
   if (finished && !finished->succeeded)
     throw RunError("gnuplot failed: " + finished->errors.substr(finished->errors.size() -

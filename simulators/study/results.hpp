@@ -11,7 +11,7 @@ namespace riskcurve {
 
 /// All that is needed to make a study again.
 struct StudySource {
-  std::filesystem::path file;  // names it in messages, and places its input files
+  std::filesystem::path file;  // names it in messages, and places its input files; empty if a program made the text
   std::string text;
   std::vector<std::string> overrides;
   std::map<std::string, std::string> inputs;  // files' text, by their names in the study

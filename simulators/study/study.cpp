@@ -14,7 +14,8 @@ namespace {
 constexpr double kMaxRows = 1e7;
 
 Value overridden(const StudySource& source) {
-  Value tree = parse_toml(source.text, source.file.string());
+  Value tree =
+      source.file.empty() ? parse_toml(source.text, "study", false) : parse_toml(source.text, source.file.string());
   for (const std::string& assignment : source.overrides) apply_override(tree, assignment);
   Setting{tree, ""}.allow_only({"title", "model", "theta", "estimator", "predictor", "loss", "run", "sweep"});
   return tree;

@@ -28,7 +28,9 @@ std::optional<Operator> leading_frame(const Tile& tile, const Estimator& rule) {
 class VectorRoute final : public Route {
  public:
   VectorRoute(const Tile& tile, const Jobs& jobs)
-      : model_(tile.model()), sampler_(tile.problem.model, tile.theta(), !tile.is_plain()) {
+      : model_(tile.model()),
+        sampler_(tile.problem.model, tile.theta(), !tile.is_plain()),
+        block_size_(sampler_.block_size(jobs.front()->costly_calls())) {
     for (const auto& [kind, make] : {std::pair{RouteKind::ray, &ray_evaluator},
                                      {RouteKind::columns, &column_evaluator},
                                      {RouteKind::full, &full_evaluator}}) {
@@ -41,7 +43,7 @@ class VectorRoute final : public Route {
     }
   }
 
-  Index block_size() const override { return sampler_.block_size(); }
+  Index block_size() const override { return block_size_; }
 
   void sample(const DrawRange& range, const Sink& sink, Scratch scratch) const override {
     const Draws draws = sampler_.draw(range, scratch);
@@ -62,6 +64,7 @@ class VectorRoute final : public Route {
   };
   const Model& model_;
   Sampler sampler_;
+  Index block_size_;
   std::vector<Evaluated> rules_;
 };
 

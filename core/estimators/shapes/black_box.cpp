@@ -64,9 +64,8 @@ class FiniteDifferenceKernel final : public Kernel {
 
 class BlackBox final : public Estimator {
  public:
-  BlackBox(ModelPtr model, EstimateFunction estimate, bool continuous)
-      : Estimator(std::move(model), {.continuous = continuous, .cheap_reduction = false}),
-        estimate_(std::move(estimate)) {}
+  BlackBox(ModelPtr model, EstimateFunction estimate, Traits traits)
+      : Estimator(std::move(model), traits), estimate_(std::move(estimate)) {}
 
   std::unique_ptr<Kernel> kernel(const KernelRequest& request) const override {
     return finite_difference_kernel(model(), estimate_, request);
@@ -91,8 +90,9 @@ EstimateFunction estimate_of(std::shared_ptr<const Kernel> kernel) {
   };
 }
 
-EstimatorPtr black_box_estimator(ModelPtr model, EstimateFunction estimate, bool continuous) {
-  return std::make_shared<BlackBox>(std::move(model), std::move(estimate), continuous);
+EstimatorPtr black_box_estimator(ModelPtr model, EstimateFunction estimate, Traits traits) {
+  traits.cheap_reduction = false;
+  return std::make_shared<BlackBox>(std::move(model), std::move(estimate), traits);
 }
 
 }  // namespace riskcurve

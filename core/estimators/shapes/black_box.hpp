@@ -15,6 +15,6 @@ std::unique_ptr<Kernel> finite_difference_kernel(const Model& model, EstimateFun
 EstimateFunction estimate_of(std::shared_ptr<const Kernel> kernel);
 
 /// The least that an estimator can be: δ(x), and whether it is continuous.
-EstimatorPtr black_box_estimator(ModelPtr model, EstimateFunction estimate, bool continuous = false);
+EstimatorPtr black_box_estimator(ModelPtr model, EstimateFunction estimate, Traits traits = {});
 
 }  // namespace riskcurve

@@ -1,0 +1,154 @@
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <future>
+
+#include "core/numerics/errors.hpp"
+#include "simulators/analysis/check.hpp"
+#include "simulators/analysis/compare.hpp"
+#include "simulators/analysis/estimate.hpp"
+#include "simulators/analysis/findings.hpp"
+#include "simulators/analysis/minimax.hpp"
+#include "simulators/python/callbacks.hpp"
+#include "simulators/report/report.hpp"
+#include "simulators/store/saved_run.hpp"
+#include "simulators/store/tables.hpp"
+#include "simulators/study/text.hpp"
+
+namespace riskcurve::python {
+namespace {
+
+namespace nb = nanobind;
+using Texts = std::vector<std::string>;
+
+/// A list of values for each column. Equal neighbours share one object.
+nb::dict columns_of(const Frame& frame) {
+  std::vector<nb::list> columns(frame.columns.size());
+  std::vector<nb::object> objects(columns.size());
+  std::vector<Field> previous;
+  for (std::size_t i = 0; i < frame.size; ++i) {
+    std::vector<Field> row = frame.row(i);
+    for (std::size_t c = 0; c < row.size(); ++c) {
+      if (i == 0 || row[c] != previous[c]) objects[c] = nb::cast(row[c]);
+      columns[c].append(objects[c]);
+    }
+    previous = std::move(row);
+  }
+  nb::dict result;
+  for (std::size_t c = 0; c < columns.size(); ++c) result[frame.columns[c].c_str()] = columns[c];
+  return result;
+}
+
+/// A study, and the means to work on it without the GIL.
+class Session {
+ public:
+  Session(const std::string& file, const std::optional<std::string>& text,
+          const std::map<std::string, std::string>& inputs, const Texts& overrides, const Texts& plugins,
+          nb::list functions, int threads)
+      : functions_(std::move(functions)),
+        threads_(threads),
+        study_({file, text ? *text : read_text(file, kMaxStudyBytes), overrides, inputs}, registry(plugins)) {}
+
+  Results run(const std::optional<std::string>& out, bool report) {
+    return interruptibly([&] {
+      if (!out) return Runner(study_).run(control());
+      SavedRun saved = run_in_folder(study_, *out, control());
+      if (report) write_report(saved.folder, saved.results);
+      return std::move(saved.results);
+    });
+  }
+
+  nb::tuple check_table(const std::string& table, bool identical, bool update) {
+    const CheckResult result = interruptibly([&] { return check(study_, table, {identical, update}, control()); });
+    return nb::make_tuple(columns_of(result.frame()), result.passed(), result.text());
+  }
+
+  nb::dict estimate_file(const std::string& file, const std::string& column, const std::string& label,
+                         const std::string& matrices) {
+    return estimate_data(read_data(study_, file, column, label), matrices);
+  }
+
+  nb::dict estimate_array(const nb::ndarray<const double, nb::ndim<2>, nb::f_contig>& x, const Texts& columns,
+                          const Texts& rows, const std::string& matrices) {
+    return estimate_data(
+        {"data", Eigen::Map<const Matrix>(x.data(), static_cast<Index>(x.shape(0)), static_cast<Index>(x.shape(1))),
+         columns, rows},
+        matrices);
+  }
+
+  nb::dict decide_minimax() {
+    return columns_of(interruptibly([&] { return minimax_frame(study_, minimax(study_, control())); }));
+  }
+
+ private:
+  Registry registry(const Texts& plugins) const {
+    Registry kinds = Registry::built_in();
+    for (const std::string& plugin : plugins) kinds.load_plugin(plugin);
+    add_functions(kinds, functions_, stop_);
+    return kinds;
+  }
+
+  RunControl control() const { return {.stop = &stop_}; }
+
+  nb::dict estimate_data(const Data& data, const std::string& matrices) {
+    return columns_of(interruptibly(
+        [&] { return estimate_frame(study_.sweep().keys(), estimate(study_, data, matrices_named(matrices))); }));
+  }
+
+  /// Only Python's main thread sees Ctrl-C, so it waits and watches while another does the work.
+  template <class Work>
+  std::invoke_result_t<Work> interruptibly(Work work) {
+    auto result = std::async(std::launch::async, [&] {
+      std::invoke_result_t<Work> value;
+      with_threads(threads_, [&] { value = work(); });
+      return value;
+    });
+    const auto is_ready = [&] {
+      const nb::gil_scoped_release unlocked;
+      return result.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+    };
+    while (!is_ready()) stop_ = stop_ || PyErr_CheckSignals() != 0;
+    if (stop_) throw nb::python_error();
+    return result.get();
+  }
+
+  std::atomic<bool> stop_ = false;
+  nb::list functions_;
+  int threads_;
+  Study study_;
+};
+
+}  // namespace
+
+NB_MODULE(_native, module) {  // NOLINT
+  module.attr("version") = RISKCURVE_VERSION;
+  const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
+  const nb::exception<RunError> run_error(module, "RunError", PyExc_RuntimeError);
+  module.def("cpu_level", cpu_level);
+  module.def("load", [](const std::string& folder) { return load_results(folder); });
+  nb::class_<Results>(module, "Results")
+      .def("columns", [](const Results& results) { return columns_of(results.frame()); })
+      .def("warnings", warnings)
+      .def(
+          "compare",
+          [](const Results& results, const std::optional<std::string>& baseline) {
+            return columns_of(comparison_frame(results, compare(results, baseline)));
+          },
+          nb::arg().none());
+  nb::class_<Session>(module, "Session")
+      .def(nb::init<const std::string&, const std::optional<std::string>&, const std::map<std::string, std::string>&,
+                    const Texts&, const Texts&, nb::list, int>(),
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
+      .def("run", &Session::run, nb::arg().none(), nb::arg())
+      .def("check", &Session::check_table)
+      .def("estimate_file", &Session::estimate_file)
+      .def("estimate_array", &Session::estimate_array)
+      .def("minimax", &Session::decide_minimax);
+}
+
+}  // namespace riskcurve::python

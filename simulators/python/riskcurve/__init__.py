@@ -1,0 +1,103 @@
+"""The frequentist risk of estimators of a multivariate normal mean.
+
+A study is the path of a TOML file, or a dict of the same form. Each function returns a pandas DataFrame with the
+columns of the command of the same name.
+"""
+
+import os
+import tempfile
+import warnings
+import weakref
+from collections.abc import Mapping
+from typing import Literal, Unpack
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from riskcurve import _native
+from riskcurve._functions import Estimator
+from riskcurve._native import InputError, RunError, cpu_level
+from riskcurve._study import Options, PathLike, Study, open_study
+
+__version__ = _native.version
+__all__ = ["Estimator", "InputError", "Options", "RunError", "check", "compare", "cpu_level", "estimate", "minimax", "run"]
+
+# The batch means behind each table that `run` returned, for as long as it lives. In `attrs` they would stop it being saved.
+_results: dict[int, _native.Results] = {}
+
+
+def run(study: Study, *, out: PathLike | None = None, report: bool = True, **options: Unpack[Options]) -> pd.DataFrame:
+    """The risk table. With `out`, the run is also saved there and can be resumed, with figures unless `report` is false."""
+    results = open_study(study, options).run(None if out is None else os.fspath(out), report)
+    for message in results.warnings():
+        warnings.warn(message, stacklevel=2)
+    table = pd.DataFrame(results.columns())
+    _results[id(table)] = results
+    weakref.finalize(table, _results.pop, id(table))
+    return table
+
+
+def compare(source: pd.DataFrame | Study, baseline: str | None = None, **options: Unpack[Options]) -> pd.DataFrame:
+    """Which rules dominate the baseline. `source` is a table that `run` returned, a run's folder, or a study to run."""
+    if isinstance(source, pd.DataFrame):
+        if id(source) not in _results:
+            raise InputError("compare needs the very table that `run` returned, a run's folder, or a study")
+        results = _results[id(source)]
+    elif not isinstance(source, Mapping) and os.path.isdir(source):
+        results = _native.load(os.fspath(source))
+    else:
+        results = open_study(source, options).run(None, False)
+    return pd.DataFrame(results.compare(baseline))
+
+
+def check(
+    study: Study, table: PathLike | pd.DataFrame, *, identical: bool = False, update: bool = False, **options: Unpack[Options]
+) -> pd.DataFrame:
+    """How each stored row fares against a rerun. `attrs["passed"]` is the verdict, and `attrs["summary"]` explains it."""
+    if isinstance(table, pd.DataFrame):
+        if update:
+            raise InputError("`update` needs the path of a table")
+        with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+            table.to_csv(file.name, index=False)
+            return check(study, file.name, identical=identical, **options)
+    columns, passed, summary = open_study(study, options).check(os.fspath(table), identical, update)
+    result = pd.DataFrame(columns)
+    result.attrs.update(passed=passed, summary=summary)
+    return result
+
+
+def estimate(
+    study: Study,
+    data: PathLike | pd.DataFrame | ArrayLike,
+    *,
+    column: str = "",
+    label: str = "",
+    matrices: Literal["auto", "whole", "diagonal"] = "auto",
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """Applies the estimators to data: a file, one observation, or an observation in each row.
+
+    `column` and `label` pick the observations and their names from a file or a DataFrame with an area in each row.
+    """
+    session = open_study(study, options)
+    if isinstance(data, str | os.PathLike):
+        columns = session.estimate_file(os.fspath(data), column, label, matrices)
+    else:
+        if isinstance(data, pd.DataFrame) and column:
+            data = (data.set_index(label) if label else data)[column]
+        x = np.asarray(data, dtype=np.float64)
+        if x.ndim not in (1, 2) or x.size == 0:
+            raise InputError(f"data: must have one or two dimensions and some numbers, and has the shape {x.shape}")
+        names = [_names(data.columns) if isinstance(data, pd.DataFrame) else [], _names(getattr(data, "index", None))]
+        columns = session.estimate_array(np.asfortranarray(x.reshape(len(x), -1)), names[0], names[1], matrices)
+    return pd.DataFrame({**columns, **{key: pd.array(columns[key], dtype="Int64") for key in "ij"}})
+
+
+def minimax(study: Study, **options: Unpack[Options]) -> pd.DataFrame:
+    """Proves, verifies or refutes that each estimator is minimax."""
+    return pd.DataFrame(open_study(study, options).minimax())
+
+
+def _names(index: object) -> list[str]:
+    return [str(name) for name in index] if isinstance(index, pd.Index) and not isinstance(index, pd.RangeIndex) else []
