@@ -7,7 +7,7 @@ add_executable(unit_tests ${unit_sources} fuzz/readers.cpp)
 target_link_libraries(unit_tests PRIVATE riskcurve_library riskcurve_dependencies doctest::doctest ${rapidcheck_LIBRARY})
 target_include_directories(unit_tests SYSTEM PRIVATE ${rapidcheck_INCLUDE_DIR})
 target_compile_definitions(unit_tests PRIVATE RISKCURVE_SOURCE="${PROJECT_SOURCE_DIR}")
-target_compile_options(unit_tests PRIVATE -O1 -march=${RISKCURVE_ARCH})
+target_compile_options(unit_tests PRIVATE -O1 -fopenmp-simd -march=${RISKCURVE_ARCH})
 target_precompile_headers(unit_tests PRIVATE <Eigen/Core> <fmt/format.h> <filesystem> <functional> <map>)
 
 foreach(source IN LISTS unit_sources)

@@ -22,6 +22,8 @@ Estimate paired_difference(const Estimate& a, const Estimate& b, double resoluti
     std::vector<double> differences = a.batches;
     for (std::size_t i = 0; i < differences.size(); ++i) differences[i] -= b.batches[i];
     result = from_batches(std::move(differences));
+    result.se =
+        std::max(result.se, std::abs(a.se - b.se));  // true of any two, and keeps what one allows beyond its batches
   }
   if (std::isfinite(a.value - b.value)) {
     result.se = std::max(result.se, resolution * std::max(std::abs(a.value), std::abs(b.value)));

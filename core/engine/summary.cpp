@@ -85,6 +85,14 @@ Estimate squared_bias(const Job& job, Index component, const Totals& totals) {
                           weighted.transpose().lazyProduct(Vector(means.rowwise().sum())));
 }
 
+/// If most scrambles never saw the rule differ from X, their spread says nothing of the rare draws in which it does.
+/// The se then allows for 1.5 such draws, each five standard deviations off in one coordinate.
+double rare_shrinkage(const Job& job, Index component, const Vector& losses, const Vector& mle_losses) {
+  const double risk = std::abs(job.mle_risks[component]);
+  if (2 * ((losses - mle_losses).array().abs() <= kRoundingFloor * risk).count() <= losses.size()) return 0;
+  return 1.5 * risk * (1 + 25 / static_cast<double>(job.entries.empty() ? job.estimator().model().length() : 1));
+}
+
 Estimate controlled(const Job& job, Index component, Measure measure, const Totals& totals) {
   const Slots& slots = job.slots;
   const auto means = [&](int slot) { return totals.batch_means(component * slots.count + slot); };
@@ -93,7 +101,11 @@ Estimate controlled(const Job& job, Index component, Measure measure, const Tota
   if (slots.mle >= 0) controls.emplace_back(means(slots.mle).array() - job.mle_risks[component]);
   // Only the risk leans on Stein's identity. `sure` and `sure_bias` are there to check it.
   if (measure == Measure::risk && job.stein_control) controls.push_back(means(slots.sure_bias));
-  return with_control_variates(means(slot_of(slots, measure)), controls);
+  Estimate result = with_control_variates(means(slot_of(slots, measure)), controls);
+  if (job.route >= RouteKind::ray && slots.mle >= 0)
+    result.se = std::hypot(result.se, rare_shrinkage(job, component, means(0), means(slots.mle)) /
+                                          static_cast<double>(totals.replications()));
+  return result;
 }
 
 Estimate from_quadrature(const Job& job, Index component, Measure measure, const Progress& result) {
@@ -133,7 +145,7 @@ Estimate estimate_of(const Job& job, Index component, Measure measure, Method me
   }
   const double size =
       std::max(std::abs(result.value), measure == Measure::coverage ? 0 : std::abs(job.mle_risks[component]));
-  result.se = std::max(result.se, kRoundingFloor * size);
+  result.se = std::max(result.se, job.resolution * size);
   return result;
 }
 

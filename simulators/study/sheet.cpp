@@ -58,6 +58,10 @@ Sheet::Sheet(std::string name, std::string text) : name_(std::move(name)), text_
     // A comma can also be a decimal mark, and a space part of a name, so they come last.
     for (const char candidate : {'\t', ';', ',', ' '}) {
       if (!split(text_, candidate, kSampleRows) || width_ < 2 || rows() == 0) continue;
+      // It has cut through a quoted cell of a comma-separated file.
+      if (candidate != ',' &&
+          std::ranges::any_of(cells_, [](std::string_view cell) { return cell.find(",\"") != kNone; }))
+        continue;
       const auto last = row(rows() - 1);
       if (candidate == ' ' && std::count_if(last.begin(), last.end(), any_number) < 2) continue;
       separator_ = candidate;

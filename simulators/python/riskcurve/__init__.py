@@ -21,14 +21,25 @@ from riskcurve._native import InputError, RunError, cpu_level
 from riskcurve._study import Options, PathLike, Study, open_study
 
 __version__ = _native.version
-__all__ = ["Estimator", "InputError", "Options", "RunError", "check", "compare", "cpu_level", "estimate", "minimax", "run"]
+__all__ = [
+    "Estimator",
+    "InputError",
+    "Options",
+    "RunError",
+    "check",
+    "compare",
+    "cpu_level",
+    "estimate",
+    "minimax",
+    "run",
+]
 
-# The batch means behind each table that `run` returned, for as long as it lives. In `attrs` they would stop it being saved.
+# The batch means behind each living table that `run` returned. In `attrs` they would stop it being saved.
 _results: dict[int, _native.Results] = {}
 
 
 def run(study: Study, *, out: PathLike | None = None, report: bool = True, **options: Unpack[Options]) -> pd.DataFrame:
-    """The risk table. With `out`, the run is also saved there and can be resumed, with figures unless `report` is false."""
+    """The risk table. With `out`, the run is saved there and can be resumed; `report` adds the figures."""
     results = open_study(study, options).run(None if out is None else os.fspath(out), report)
     for message in results.warnings():
         warnings.warn(message, stacklevel=2)
@@ -52,9 +63,14 @@ def compare(source: pd.DataFrame | Study, baseline: str | None = None, **options
 
 
 def check(
-    study: Study, table: PathLike | pd.DataFrame, *, identical: bool = False, update: bool = False, **options: Unpack[Options]
+    study: Study,
+    table: PathLike | pd.DataFrame,
+    *,
+    identical: bool = False,
+    update: bool = False,
+    **options: Unpack[Options],
 ) -> pd.DataFrame:
-    """How each stored row fares against a rerun. `attrs["passed"]` is the verdict, and `attrs["summary"]` explains it."""
+    """How each stored row fares against a rerun. `attrs` has the verdict, as "passed" and "summary"."""
     if isinstance(table, pd.DataFrame):
         if update:
             raise InputError("`update` needs the path of a table")

@@ -92,6 +92,8 @@ def open_study(study: Study, options: Options) -> _native.Session:
         for section, functions in (("estimator", options.get("estimators", {})), ("loss", options.get("losses", {})))
         for name, function in functions.items()
     ]
-    overrides += [f"{key}={writer.value(value, tuple(key.split('.')))}" for key, value in options.get("set", {}).items()]
+    overrides += [
+        f"{key}={writer.value(value, tuple(key.split('.')))}" for key, value in options.get("set", {}).items()
+    ]
     plugins = [os.fspath(plugin) for plugin in options.get("plugins", ())]
     return _native.Session(file, text, writer.inputs, overrides, plugins, writer.functions, options.get("threads", 0))
