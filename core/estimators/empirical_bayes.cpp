@@ -20,7 +20,7 @@ struct FitFrame {
     d = std::move(values);
     rotate = vectors.transposed();
     back = vectors * Operator::diagonal(d);
-    basis = thin_qr(rotate.times(target.basis)).q;
+    basis = thin_qr(rotate.times(target.basis())).q;
     residual = Operator::identity(d.size()).plus_low_rank(-basis, basis) * rotate;
   }
 
@@ -114,7 +114,7 @@ class EmpiricalBayes final : public Estimator {
     const Target& target = frame_.target;
     const Eigen::ArrayXd w = 1 / (frame_.d.array() + v);
     const Operator whiten = Operator::diagonal(w.sqrt()) * frame_.rotate;
-    const Matrix design = whiten.times(target.basis);
+    const Matrix design = whiten.times(target.basis());
     Fit result{.coefficients = least_squares(design, whiten * x), .prior_variance = v};
     result.predictions = product(target.unobserved, result.coefficients);
     if (frame_.criterion != FitCriterion::reml || !model().covariance().is_diagonal()) return result;
@@ -125,7 +125,7 @@ class EmpiricalBayes final : public Estimator {
       return solve_lower(lower, rows.transpose()).colwise().squaredNorm().transpose();
     };
     const Eigen::ArrayXd b = frame_.d.array() * w;
-    result.mse = v * b + b.square() * (leverage(target.basis) + 4 * w / w.square().sum());
+    result.mse = v * b + b.square() * (leverage(target.basis()) + 4 * w / w.square().sum());
     result.prediction_mse = v + leverage(target.unobserved);
     return result;
   }

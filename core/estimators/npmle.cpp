@@ -65,8 +65,8 @@ class NpmleKernel final : public Kernel {
     const Vector atoms = candidate_atoms(x);
     const Eigen::ArrayXd precisions = variances_.cwiseInverse();
     Matrix likelihood(x.size(), atoms.size());
-    for (Index j = 0; j < atoms.size(); ++j)
-      likelihood.col(j) = (-0.5 * (x.array() - atoms[j]).square() * precisions).max(-200).exp();
+    for (Index j = 0; j < atoms.size(); ++j) likelihood.col(j) = (x.array() - atoms[j]).square() * precisions;
+    likelihood = (-0.5 * likelihood.array()).max(-200).exp();
     const auto [support, weights] = maximise_mixture_likelihood(likelihood);
 
     Matrix ratios = likelihood(Eigen::all, support);  // L_ij / f_i

@@ -1,6 +1,17 @@
 #include "core/models/model.hpp"
 
+#include "core/models/options.hpp"
+#include "core/numerics/errors.hpp"
+
 namespace riskcurve {
+
+Matrix Target::basis() const {
+  if (!pooled) return regressors;
+  if (point.size() > kMaxDenseLength)
+    throw InputError("only scalar shrinkage with diagonal covariances can pool two samples with p above " +
+                     std::to_string(kMaxDenseLength / 2));
+  return Matrix::Identity(rank(), rank()).replicate(2, 1);
+}
 
 Model::Model(Spec spec) : spec_(std::move(spec)), root_(spec_.covariance.root()) {}
 

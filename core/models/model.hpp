@@ -19,10 +19,14 @@ struct ScaleLaw {
 /// A point, or the span of some columns, that a rule shrinks toward.
 struct Target {
   Vector point;
-  Matrix basis;       // no columns for a point
+  Matrix regressors;  // no columns for a point, or if it is `pooled`
   Matrix unobserved;  // the regressors of areas that have no observation
 
-  Index rank() const { return basis.cols(); }
+  bool pooled = false;  // whether it is the span of [I; I], which is too large to keep
+
+  Index rank() const { return pooled ? point.size() / 2 : regressors.cols(); }
+  /// Its columns span the target. Throws InputError if they would not fit in memory.
+  Matrix basis() const;
   /// k: the dimensions left to shrink.
   Index residual_dimension() const { return point.size() - rank(); }
 };

@@ -30,7 +30,7 @@ Index Sampler::block_size(bool costly_calls) const {
   if (costly_calls) return std::clamp<Index>(padded(8 * kCachedValues / std::max<Index>(per_lane, 1)), 8, 4096);
   Index least = per_lane > 4096 ? 8 : 24;
   if (!model_->covariance().is_diagonal() && per_lane == length)
-    least = 72;  // a matrix product needs the lanes more than the cache
+    least = length > 160 ? 200 : 72;  // a matrix product needs the lanes more than the cache
   // An odd multiple of 8 spreads a lane's coordinates over the cache's sets.
   return (std::clamp<Index>(kCachedValues / std::max<Index>(per_lane, 1), least, 264) - 8) / 16 * 16 + 8;
 }

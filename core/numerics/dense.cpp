@@ -1,42 +1,54 @@
 #include "core/numerics/dense.hpp"
 
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
-
-#include "core/numerics/pack.hpp"
 
 namespace riskcurve {
 namespace {
 
-// Up to here a block is already laid out as a product wants it, and Eigen's repacking costs more than it saves.
-constexpr Index kMostForTiles = 160;
+// Large matrices are cut into panels of this fixed width, so that no result depends on the number of threads.
+constexpr Index kPanel = 192;
 
-/// `kOutputs` columns of `kPacks` packs, summed in registers.
-template <int kPacks, int kOutputs>
-void map_tile(const double* in, Index lanes, const double* weights, Index stride, Index inputs, double* out) {
-  std::array<std::array<Pack, kPacks>, kOutputs> sums{};
-  for (Index k = 0; k < inputs; ++k, in += lanes, weights += stride) {
-#pragma GCC unroll 8
-    for (int t = 0; t < kOutputs; ++t) {
-#pragma GCC unroll 3
-      for (int p = 0; p < kPacks; ++p) sums[t][p] += load(in + p * kPackSize) * weights[t];
-    }
-  }
-#pragma GCC unroll 8
-  for (int t = 0; t < kOutputs; ++t) {
-#pragma GCC unroll 3
-    for (int p = 0; p < kPacks; ++p) store(out + t * lanes + p * kPackSize, sums[t][p]);
-  }
+/// Calls task(first, count) for each panel of [from, to).
+void for_each_panel(Index from, Index to, const std::function<void(Index, Index)>& task) {
+  if (to - from <= kPanel) return task(from, to - from);
+  tbb::this_task_arena::isolate([&] {  // the caller may hold a lock, or its thread's scratch space
+    tbb::parallel_for(
+        from, to, kPanel, [&](Index first) { task(first, std::min(kPanel, to - first)); }, tbb::simple_partitioner());
+  });
 }
 
-template <int kPacks>
-void map_packs(const Block& block, const Matrix& map, bool lower, Index lane, Block out) {
-  for (Index j = 0, step = 0; j < map.rows(); j += step) {
-    step = (map.rows() - j) % 4 == 0 ? 4 : 1;  // the odd ones first, where a triangle is thin
-    (step == 4 ? map_tile<kPacks, 4> : map_tile<kPacks, 1>)(block.data() + lane, block.rows(), map.data() + j,
-                                                            map.rows(), lower ? j + step : map.cols(),
-                                                            column(out, j) + lane);
-  }
+/// The rows outside which a matrix is zero.
+template <class Part>
+std::pair<Index, Index> nonzero_rows(const Part& part) {
+  Index first = 0, end = part.rows();
+  while (first < end && part.row(first).isZero(0)) ++first;
+  while (first < end && part.row(end - 1).isZero(0)) --end;
+  return {first, end};
+}
+
+/// It skips the zeros of triangular and banded factors.
+template <class Left>
+Matrix product_by_panels(const Left& a, const MatrixView& b) {
+  if (std::min({a.rows(), a.cols(), b.cols()}) <= kPanel / 2) return a * b;
+  std::vector<std::pair<Index, Index>> reach((a.rows() + kPanel - 1) / kPanel);
+  for_each_panel(0, a.rows(), [&](Index row, Index rows) {
+    reach[row / kPanel] = nonzero_rows(a.middleRows(row, rows).transpose());
+  });
+  Matrix result(a.rows(), b.cols());
+  for_each_panel(0, b.cols(), [&](Index col, Index cols) {
+    const auto [top, bottom] = nonzero_rows(b.middleCols(col, cols));
+    for (Index row = 0; row < a.rows(); row += kPanel) {
+      const Index rows = std::min(kPanel, a.rows() - row), first = std::max(top, reach[row / kPanel].first);
+      const Index depth = std::max<Index>(0, std::min(bottom, reach[row / kPanel].second) - first);
+      result.block(row, col, rows, cols).noalias() =
+          a.block(row, first, rows, depth) * b.block(first, col, depth, cols);
+    }
+  });
+  return result;
 }
 
 }  // namespace
@@ -48,35 +60,50 @@ Matrix side_by_side(const MatrixView& a, const MatrixView& b) {
   return both;
 }
 
-Matrix product(const MatrixView& a, const MatrixView& b) { return a * b; }
-
-Matrix inner_product(const MatrixView& a, const MatrixView& b) { return a.transpose() * b; }
-
-void map_lanes(const Block& block, const Matrix& map, bool lower, Block out) {
-  const Index outputs = map.rows(), lanes = block.rows();
-  if (outputs > kMostForTiles) {
-    // Panels of the plain product skip most of the zeros, and beat Eigen's triangular product.
-    const Index panel = lower ? padded(outputs / 8) : outputs;
-    for (Index first = 0; first < outputs; first += panel) {
-      const Index count = std::min(panel, outputs - first), inputs = lower ? first + count : map.cols();
-      out.matrix().middleCols(first, count).noalias() =
-          block.matrix().leftCols(inputs) * map.block(first, 0, count, inputs).transpose();
+Matrix transpose_of(const Matrix& a) {
+  constexpr Index kStrip = 32;  // columns at a time, so that each cache line is read once
+  Matrix result(a.cols(), a.rows());
+  for_each_panel(0, a.rows(), [&](Index first, Index count) {
+    for (Index col = 0; col < a.cols(); col += kStrip) {
+      const Index cols = std::min(kStrip, a.cols() - col);
+      result.block(col, first, cols, count) = a.block(first, col, count, cols).transpose();
     }
-    return;
-  }
-  Index lane = 0;
-  for (; lane + 3 * kPackSize <= lanes; lane += 3 * kPackSize) map_packs<3>(block, map, lower, lane, out);
-  for (; lane < lanes; lane += kPackSize) map_packs<1>(block, map, lower, lane, out);
+  });
+  return result;
 }
 
-std::optional<Matrix> cholesky(const Matrix& a) {
-  const Eigen::LLT<Matrix> factor(a);
-  if (factor.info() != Eigen::Success) return std::nullopt;
-  return Matrix(factor.matrixL());
+Matrix product(const MatrixView& a, const MatrixView& b) { return product_by_panels(a, b); }
+
+Matrix inner_product(const MatrixView& a, const MatrixView& b) { return product_by_panels(a.transpose(), b); }
+
+std::optional<Matrix> cholesky(Matrix a) {
+  const Index size = a.rows();
+  for (Index first = 0; first < size; first += kPanel) {
+    const Index width = std::min(kPanel, size - first), next = first + width;
+    Eigen::Ref<Matrix> corner = a.block(first, first, width, width);
+    if (Eigen::LLT<Eigen::Ref<Matrix>>(corner).info() != Eigen::Success) return std::nullopt;
+    const Index end = next + nonzero_rows(a.block(next, first, size - next, width)).second;
+    if (end == next) continue;
+    for_each_panel(next, end, [&](Index row, Index rows) {
+      corner.transpose().triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(
+          a.block(row, first, rows, width));
+    });
+    for_each_panel(next, end, [&](Index col, Index cols) {
+      a.block(col, col, end - col, cols).noalias() -=
+          a.block(col, first, end - col, width) * a.block(col, first, cols, width).transpose();
+    });
+  }
+  a.triangularView<Eigen::StrictlyUpper>().setZero();
+  return a;
 }
 
 Matrix solve_lower(const Matrix& lower, Matrix b) {
-  lower.triangularView<Eigen::Lower>().solveInPlace(b);
+  for_each_panel(0, b.cols(), [&](Index col, Index cols) {
+    const Index rows = b.rows() - nonzero_rows(b.middleCols(col, cols)).first;
+    lower.bottomRightCorner(rows, rows)
+        .triangularView<Eigen::Lower>()
+        .solveInPlace(b.block(b.rows() - rows, col, rows, cols));
+  });
   return b;
 }
 
@@ -89,13 +116,21 @@ Spectrum symmetric_eigen(const Matrix& a, bool with_vectors) {
 
 ThinQr thin_qr(const Matrix& a) {
   // Gram–Schmidt, twice: orthogonal to rounding, and with a positive diagonal in r on every CPU.
+  constexpr Index kGroup = 128;
   ThinQr result{a, Matrix::Zero(a.cols(), a.cols())};
   auto& [q, r] = result;
   for (Index j = 0; j < a.cols(); ++j) {
-    for (Index step = 0; step < 2 * j; ++step) {
-      const double overlap = q.col(step % j).dot(q.col(j));
-      r(step % j, j) += overlap;
-      q.col(j) -= overlap * q.col(step % j);
+    const Index start = j / kGroup * kGroup, width = std::min(kGroup, a.cols() - start);
+    for (int pass = 0; pass < 2 && j == start && j > 0; ++pass) {  // a whole group at once, against those before it
+      const Matrix overlaps = inner_product(q.leftCols(start), q.middleCols(start, width));
+      r.block(0, start, start, width) += overlaps;
+      q.middleCols(start, width) -= product(q.leftCols(start), overlaps);
+    }
+    for (Index step = 0; step < 2 * (j - start); ++step) {
+      const Index i = start + step % (j - start);
+      const double overlap = q.col(i).dot(q.col(j));
+      r(i, j) += overlap;
+      q.col(j) -= overlap * q.col(i);
     }
     r(j, j) = q.col(j).norm();
     if (r(j, j) > 0) q.col(j) /= r(j, j);

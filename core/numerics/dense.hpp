@@ -11,14 +11,13 @@ namespace riskcurve {
 using MatrixView = Eigen::Ref<const Matrix>;
 
 Matrix side_by_side(const MatrixView& a, const MatrixView& b);
+Matrix transpose_of(const Matrix& a);
 Matrix product(const MatrixView& a, const MatrixView& b);
 /// aᵗb.
 Matrix inner_product(const MatrixView& a, const MatrixView& b);
-/// out = block · mapᵗ: applies `map` to every lane. `lower` says that it is lower triangular.
-void map_lanes(const Block& block, const Matrix& map, bool lower, Block out);
 
 /// The lower factor, or nothing if `a` is not positive definite.
-std::optional<Matrix> cholesky(const Matrix& a);
+std::optional<Matrix> cholesky(Matrix a);
 /// lower⁻¹ b.
 Matrix solve_lower(const Matrix& lower, Matrix b);
 

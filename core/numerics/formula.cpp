@@ -34,7 +34,11 @@ Pack log_of(Pack x) {
 }
 
 Pack power_of(Pack x, Pack y) {
-  if (!any_lane(y != 2)) return x * x;
+  if (const double whole = y[0]; whole >= 1 && whole <= 16 && whole == std::floor(whole) && !any_lane(y != whole)) {
+    Pack power = x;
+    for (int i = 1; i < whole; ++i) power *= x;
+    return power;
+  }
   if (all_ordinary(x)) return exp_of(y * logarithm(x));
   for (int i = 0; i < kPackSize; ++i) x[i] = std::pow(x[i], y[i]);
   return x;

@@ -7,19 +7,22 @@
 
 namespace riskcurve {
 
-/// An immutable square matrix that knows its structure: a multiple of the identity, a diagonal or dense, plus an
-/// optional low-rank term. The algebra keeps the structure, so a diagonal problem never forms a p × p array.
+/// An immutable square matrix that knows its structure: a multiple of the identity, a diagonal, 2 × 2 diagonal blocks
+/// or dense, plus an optional low-rank term. The algebra keeps the structure, so a diagonal problem never forms a p × p
+/// array.
 class Operator {
  public:
   Operator() = default;
   static Operator identity(Index size, double multiple = 1);
   static Operator diagonal(Vector entries);
   static Operator dense(Matrix entries);
+  /// A diagonal, and in each row i one more entry, half the size away from it.
+  static Operator paired(Vector entries, Vector partners);
   /// This operator plus left · rightᵗ.
   Operator plus_low_rank(const Matrix& left, const Matrix& right) const;
 
   Index size() const { return size_; }
-  bool is_diagonal() const { return !dense_ && !left_; }
+  bool is_diagonal() const { return !dense_ && !left_ && !partners_; }
   /// Whether it is a multiple of the identity.
   bool is_uniform() const { return is_diagonal() && !diagonal_; }
   /// The common diagonal entry of a uniform operator.
@@ -64,14 +67,18 @@ class Operator {
   Eigenbasis eigenbasis() const;
 
  private:
+  struct Derived;
   Operator without_low_rank() const;
+  Vector partner_entries() const { return partners_ ? *partners_ : Vector::Zero(size_); }
+  Index partner_of(Index i) const { return (i + size_ / 2) % size_; }
 
   Index size_ = 0;
   double multiple_ = 1;  // the base is this multiple of the identity, unless one of the next two is set
-  std::shared_ptr<const Vector> diagonal_;
+  std::shared_ptr<const Vector> diagonal_, partners_;
   std::shared_ptr<const Matrix> dense_;
   bool lower_ = false;  // whether dense_ is lower triangular
   std::shared_ptr<const Matrix> left_, right_;
+  std::shared_ptr<Derived> derived_;  // from dense_, when first asked for
 };
 
 /// operator = vectors · diag(values) · vectorsᵗ.

@@ -63,7 +63,13 @@ inline double lane_max(Pack x) {
 
 template <class Mask>
 bool any_lane(Mask mask) {
-  return lane_sum(mask ? splat(1) : Pack{}) > 0;
+#if defined(__AVX512F__)
+  return _mm512_test_epi64_mask(std::bit_cast<__m512i>(mask), std::bit_cast<__m512i>(mask)) != 0;
+#elif defined(__AVX__)
+  return _mm256_movemask_pd(std::bit_cast<Pack>(mask)) != 0;
+#else
+  return (mask[0] | mask[1]) != 0;
+#endif
 }
 
 /// out[i] = value(i), a pack at a time.

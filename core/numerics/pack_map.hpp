@@ -4,35 +4,54 @@
 
 namespace riskcurve {
 
-/// A small matrix applied to one pack of lanes, with the sums held in registers. At these sizes a general matrix
-/// product spends most of its time rearranging its operands.
+/// A fixed matrix, laid out once for applying to packs of lanes with the sums held in registers. A general matrix
+/// product would rearrange it again for every block, which takes longer than the arithmetic.
 class PackMap {
  public:
   PackMap() = default;
-  /// A column of `weights` for each output.
-  explicit PackMap(const Matrix& weights)
-      : inputs_(weights.rows()), tiles_(Matrix::Zero(kTile, inputs_ * (padded(weights.cols()) / kTile))) {
-    for (Index out = 0; out < weights.cols(); ++out)
-      tiles_.row(out % kTile).segment(out / kTile * inputs_, inputs_) = weights.col(out).transpose();
-  }
+  /// A row of `map` for each output. The zeros at either end of its rows, as in a triangular factor, cost nothing.
+  explicit PackMap(const Matrix& map);
 
-  /// `out` has room for padded(outputs) packs.
+  /// One pack. `out` has room for padded(outputs) packs.
   [[gnu::always_inline]] void apply(const Pack* in, Pack* out) const {
-    for (const double *weights = tiles_.data(), *end = weights + tiles_.size(); weights != end; out += kTile) {
-      std::array<Pack, kTile> sums{};
-      for (Index i = 0; i < inputs_; ++i, weights += kTile) {
+    for (const Tile& tile : tiles_) {
+      const auto sums = summed<1>(reinterpret_cast<const double*>(in + tile.first), kPackSize,
+                                  weights_.data() + tile.offset, tile.end - tile.first);
 #pragma GCC unroll 8
-        for (Index t = 0; t < kTile; ++t) sums[t] += in[i] * weights[t];
-      }
-#pragma GCC unroll 8
-      for (Index t = 0; t < kTile; ++t) out[t] = sums[t];
+      for (Index t = 0; t < kTile; ++t) *out++ = sums[t][0];
     }
   }
 
+  void apply(const Block& in, Block out) const;
+
  private:
   static constexpr Index kTile = kLaneMultiple;
-  Index inputs_ = 0;
-  Matrix tiles_;
+  /// kTile outputs, which depend on the inputs from `first` up to `end`.
+  struct Tile {
+    Index first, end, offset;
+  };
+
+  template <int kPacks>
+  [[gnu::always_inline]] static std::array<std::array<Pack, kPacks>, kTile> summed(const double* in, Index stride,
+                                                                                   const double* weights,
+                                                                                   Index inputs) {
+    std::array<std::array<Pack, kPacks>, kTile> sums;
+#pragma GCC unroll 24
+    for (Index s = 0; s < kTile * kPacks; ++s) sums[s / kPacks][s % kPacks] = Pack{};
+    for (Index i = 0; i < inputs; ++i, in += stride, weights += kTile) {
+#pragma GCC unroll 24
+      for (Index s = 0; s < kTile * kPacks; ++s)
+        sums[s / kPacks][s % kPacks] += load(in + s % kPacks * kPackSize) * weights[s / kPacks];
+    }
+    return sums;
+  }
+
+  template <int kPacks>
+  [[gnu::always_inline]] inline void apply_tile(const double* in, const double* weights, Index inputs, Index lanes,
+                                                Index outputs, bool adding, double* out) const;
+
+  std::vector<Tile> tiles_;
+  Vector weights_;
 };
 
 }  // namespace riskcurve

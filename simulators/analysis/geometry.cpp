@@ -52,7 +52,8 @@ Geometry::Geometry(const Estimator& rule, const Operator& metric) : reach(300 * 
   if (rule.mixture_prior()) centre = rule.mixture_prior()->centre;
   if (rule.linear_shape()) centre = rule.linear_shape()->centre;
   notable = side_by_side(Vector::Ones(length), Vector::Unit(length, 0));
-  if (target) notable = side_by_side(notable, target->basis.leftCols(std::min<Index>(target->rank(), 4)));
+  if (target)
+    notable = side_by_side(notable, target->regressors.leftCols(std::min<Index>(target->regressors.cols(), 4)));
   notable = model.whiten().times(notable).colwise().normalized();
 
   const auto [map, rank] = distance_map(rule);

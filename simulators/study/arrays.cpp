@@ -233,7 +233,7 @@ Target ArrayReader::regression(const Setting& setting, Index length) {
   };
   Target target{Vector::Zero(length), with_intercept(numbers.values), with_intercept(numbers.unobserved)};
   if (target.rank() == 0) given.refuse("has no columns");
-  if (target.rank() < length && !has_full_column_rank(target.basis))
+  if (target.rank() < length && !has_full_column_rank(target.regressors))
     given.refuse("has collinear columns: one is a combination of the others");
   return target;
 }
@@ -244,13 +244,12 @@ Target ArrayReader::target(const Setting& setting, const Model& model) {
   if (!name.empty() && name != "ones" && !name.starts_with('e')) setting.choice({"mean", "trend", "pooled"});
   Target target{Vector::Zero(length), Matrix(length, 0)};
   if (name == "mean" || name == "trend") {
-    target.basis.setOnes(length, name == "mean" ? 1 : 2);
-    if (name == "trend") target.basis.col(1).setLinSpaced(1, static_cast<double>(length));
+    target.regressors.setOnes(length, name == "mean" ? 1 : 2);
+    if (name == "trend") target.regressors.col(1).setLinSpaced(1, static_cast<double>(length));
     if (name == "mean") target.unobserved.setOnes(inputs_.unobserved_count(), 1);
   } else if (name == "pooled") {
     if (!model.two_sample()) setting.refuse(R"("pooled" needs the two-sample model)");
-    require_room(setting, length, length);
-    target.basis = Matrix::Identity(model.p(), model.p()).replicate(2, 1);
+    target.pooled = true;
   } else if (setting.value.is_table() && !setting.has("file") && !setting.has("first")) {
     target = regression(setting, length);
   } else {

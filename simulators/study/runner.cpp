@@ -42,7 +42,7 @@ bool all_on_target(const Estimator& rule, const ThetaSet& theta) {
     if (shape->is_mle()) return false;
     residual = [shape](const Vector& at) { return shape->shrink * Vector(at - shape->centre); };
   } else if (const Target* target = rule.target()) {
-    residual = [target, basis = thin_qr(target->basis).q](const Vector& at) {
+    residual = [target, basis = thin_qr(target->basis()).q](const Vector& at) {
       return Vector(at - target->point - product(basis, inner_product(basis, at)));
     };
   }

@@ -87,8 +87,14 @@ class CellBinder {
       if (open_.contains(reference.text())) reference.refuse("leads back to this same estimator");
       return estimator(reference.text());
     });
-    Product product = kind.make(options, model_);
-    return {name, std::move(product), options.fingerprint().add(kind.name).add(kind.version)};
+    try {
+      Product product = kind.make(options, model_);
+      return {name, std::move(product), options.fingerprint().add(kind.name).add(kind.version)};
+    } catch (const SettingError&) {
+      throw;
+    } catch (const InputError& error) {  // from the numerics, which know of no file or key
+      table.refuse(error.what());
+    }
   }
 
   Bound<EstimatorPtr> estimator(const std::string& name) {

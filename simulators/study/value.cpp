@@ -97,7 +97,7 @@ std::string to_toml(const Value& table) {
 
 void Setting::refuse(const std::string& reason) const {
   const std::string line = value.line > 0 ? fmt::format(":{}", value.line) : "";
-  throw InputError(fmt::format("{}{}: `{}`: {}", value.origin ? *value.origin : "study", line, key, reason));
+  throw SettingError(fmt::format("{}{}: `{}`: {}", value.origin ? *value.origin : "study", line, key, reason));
 }
 
 Setting Setting::operator[](const std::string& name) const {

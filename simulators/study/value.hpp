@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/numerics/errors.hpp"
 #include "core/numerics/fingerprint.hpp"
 #include "simulators/study/frame.hpp"
 
@@ -45,6 +46,11 @@ Value parse_toml(const std::string& text, const std::string& origin, bool has_li
 
 /// A table as a TOML file.
 std::string to_toml(const Value& table);
+
+/// An InputError that names its file, line and key.
+struct SettingError : InputError {
+  using InputError::InputError;
+};
 
 /// A value with its dotted key, for reading it and for saying what is wrong with it.
 struct Setting {

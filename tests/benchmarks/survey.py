@@ -3,7 +3,8 @@
     survey.py [NAME ...] [--p P ...] [--all]
 
 Both sides use `plain`, the same number of draws, and the same set-up from the matrix on. NumPy shares its draws between
-points, and is timed on up to three of them. --all prints every case, and not the range at each p.
+points, and is timed on up to three of them. The heaviest cases have fewer than 1,000 points, but at least 10.
+--all also prints every case.
 """
 
 import argparse
@@ -71,8 +72,9 @@ def numpy_seconds(make_rule, loss, p, dense, points, draws):
 
 
 def measure(name, changes, rule, loss, p, dense, points):
-    work = p * (points + 5) * (1 + p / 100 * dense) * SLOW.get(name, 1) * (p / 3 if name == "unknown-covariance" else 1)
-    draws = int(np.clip(3e7 / work, 8 if name == "npmle" else 64, 1e6))
+    work = p * (1 + p / 100 * dense) * SLOW.get(name, 1) * (p / 3 if name == "unknown-covariance" else 1)
+    draws = int(np.clip(3e7 / (work * (points + 5)), 64 if name == "npmle" else 512, 1e6))
+    points = int(np.clip(5e8 / (work * draws), min(points, 10), points))
     model = {"p": p, "covariance1" if name == "two-sample" else "covariance": {"ar1": 0.5} if dense else {"linspace": [0.5, 2]}}
     study = {"theta": {"norm": np.linspace(1, 5, points)}, "estimator": {"rule": JS}, "run": {"method": "plain", "replications": draws}}
     start = time.perf_counter()

@@ -1,3 +1,4 @@
+#include "core/numerics/dense.hpp"
 #include "core/numerics/formula.hpp"
 #include "core/numerics/pack.hpp"
 #include "core/numerics/quadrature.hpp"
@@ -60,15 +61,18 @@ TEST_CASE("adaptive quadrature finds a narrow peak") {
 }
 
 TEST_CASE("structured operators agree with dense algebra") {
-  for (const Index size : {1, 7, 170}) {
+  for (const Index size : {2, 6, 200}) {
     const auto filled = [](Index rows, Index cols) -> Matrix {
       return Matrix::NullaryExpr(rows, cols,
                                  [](Index i, Index j) { return std::sin(static_cast<double>(3 * i + 7 * j * j + 1)); });
     };
     const Operator diagonal = Operator::diagonal(Vector::LinSpaced(size, 1, 2));
-    const std::vector all{
-        Operator::identity(size, 3), diagonal, diagonal.plus_low_rank(filled(size, 2), 2 * filled(size, 2).reverse()),
-        Operator::dense(filled(size, size)), Operator::dense(filled(size, size).triangularView<Eigen::Lower>())};
+    const std::vector all{Operator::identity(size, 3),
+                          diagonal,
+                          Operator::paired(filled(size, 1), Vector::LinSpaced(size, 3, 5)),
+                          diagonal.plus_low_rank(filled(size, 2), 2 * filled(size, 2).reverse()),
+                          Operator::dense(filled(size, size)),
+                          Operator::dense(filled(size, size).triangularView<Eigen::Lower>())};
     Arena arena;
     for (const Operator& a : all) {
       Scratch scratch(arena);
@@ -80,6 +84,19 @@ TEST_CASE("structured operators agree with dense algebra") {
         CHECK(a.trace_with(b) == doctest::Approx(product.trace()));
       }
     }
+  }
+}
+
+TEST_CASE("large factorisations, made in panels, give back their matrix") {
+  for (const Index band : {30, 500}) {
+    const Matrix a = Matrix::NullaryExpr(500, 500, [band](Index i, Index j) {
+      return std::max(0.0, 1 - static_cast<double>(std::abs(i - j)) / static_cast<double>(band));
+    });
+    const Operator root = Operator::dense(a).root();
+    CHECK((root * root.transposed()).to_dense().isApprox(a));
+    CHECK((root.inverse() * root).to_dense().isIdentity(1e-9));
+    const auto [q, r] = thin_qr(a.leftCols(300));
+    CHECK((product(q, r).isApprox(a.leftCols(300)) && inner_product(q, q).isIdentity(1e-10)));
   }
 }
 

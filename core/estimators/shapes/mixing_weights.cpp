@@ -64,9 +64,9 @@ MixingWeights maximise_mixture_likelihood(const Matrix& likelihood) {
   MixingWeights mix = covering_start(likelihood);
   auto& [support, weights] = mix;
   for (int iteration = 0; iteration < 1000; ++iteration) {
-    const Vector density = likelihood(Eigen::all, support).lazyProduct(weights);
+    const Vector density = Matrix(likelihood(Eigen::all, support)).lazyProduct(weights);
     const Vector inverse = density.cwiseInverse();
-    const Vector slopes = likelihood.transpose().lazyProduct(inverse) / count;
+    const Vector slopes = inner_product(likelihood, inverse) / count;
     if (slopes.maxCoeff() <= 1 + 1e-10 && slopes(support).minCoeff() >= 1 - 1e-10) return mix;
     const Index known = weights.size(), last = slopes.size() - 1;
     for (Index j = 0; j <= last; ++j) {

@@ -49,8 +49,8 @@ class MixtureKernel final : public Kernel {
     const Index length = frame.d.size();
     levels_ = static_cast<Index>(levels.size());
     precisions_ = by_level(levels, [](const MixtureLevel& level) { return level.precision; });
-    mean_precision_ = PackMap(precisions_.transpose());
-    mean_fit_ = PackMap(by_level(levels, [](const MixtureLevel& level) { return level.v; }).transpose());
+    mean_precision_ = PackMap(precisions_);
+    mean_fit_ = PackMap(by_level(levels, [](const MixtureLevel& level) { return level.v; }));
 
     Matrix of_squares(length, 0), of_residuals(length, 0);
     for (const Operator& metric : request.metrics) {
@@ -118,7 +118,7 @@ class MixtureKernel final : public Kernel {
   }
 
   void prepare_entries(const std::vector<MixtureLevel>& levels) {
-    if (!back_.is_diagonal()) dense_back_ = PackMap(back_.transposed().to_dense());
+    if (!back_.is_diagonal()) dense_back_ = PackMap(back_.to_dense());
     back_diagonal_ = back_.diagonal_entries();
     entry_constants_.resize(static_cast<Index>(entries_.size()), levels_);
     for (Index j = 0; j < levels_; ++j) {
@@ -218,7 +218,7 @@ class MixtureRule final : public Estimator {
     const MixturePrior& prior = *frame_.prior;
     if (prior.target.rank() == 0 || frame_.proper_rank() > 0 || prior.excess.trace() != 0 || !prior.spread.is_uniform())
       return {};
-    const Vector coefficients = least_squares(prior.target.basis, estimate);
+    const Vector coefficients = least_squares(prior.target.basis(), estimate);
     return {.coefficients = coefficients, .predictions = product(prior.target.unobserved, coefficients)};
   }
 

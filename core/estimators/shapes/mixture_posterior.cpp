@@ -37,9 +37,10 @@ MixturePosterior::MixturePosterior(const MixtureFrame& frame, const std::vector<
       to_centre_(-frame.prior->centre),
       log_weights_(levels_),
       to_proper_(frame.forward.transposed().times(frame.basis.rightCols(m_)).transpose()),
-      of_squares_(
-          side_by_side(by_level(levels, [](const MixtureLevel& level) { return level.precision; }), of_squares)),
-      of_residuals_(side_by_side(by_level(levels, [](const MixtureLevel& level) { return level.v; }), of_residuals)),
+      of_squares_(side_by_side(by_level(levels, [](const MixtureLevel& level) { return level.precision; }), of_squares)
+                      .transpose()),
+      of_residuals_(
+          side_by_side(by_level(levels, [](const MixtureLevel& level) { return level.v; }), of_residuals).transpose()),
       lifts_(m_ * m_, levels_) {
   for (const MixtureLevel& level : levels)
     first_sub_node_.push_back(first_sub_node_.back() + static_cast<Index>(level.sub_nodes.size()));
@@ -58,7 +59,7 @@ MixturePosterior::MixturePosterior(const MixtureFrame& frame, const std::vector<
 MixturePosterior::Lanes MixturePosterior::prepare(const Block& x, Scratch& scratch) const {
   const Block centred = offset_lanes(x, to_centre_, scratch);
   Block proper = scratch.block(x.rows(), m_);
-  map_lanes(centred, to_proper_, false, proper);
+  to_proper_.apply(centred, proper);
   return {frame_.residual.apply(centred, scratch),
           proper,
           packs(scratch, x.cols()),

@@ -34,8 +34,7 @@ class MixturePosterior {
   const MixtureFrame& frame_;
   Index levels_, rank_, m_, square_outputs_, linear_outputs_;
   Vector to_centre_, log_weights_;
-  Matrix to_proper_;
-  PackMap of_squares_, of_residuals_;
+  PackMap to_proper_, of_squares_, of_residuals_;
   Matrix lifts_, pulls_;  // a column for each level, and for each sub-node
   Vector sub_log_weights_;
   std::vector<Index> first_sub_node_{0};

@@ -82,7 +82,7 @@ ScaleDensity read_density(Options& options, const std::string& key, const std::s
 MixturePrior::MixturePrior(Target toward, ScaleDensity density)
     : target(std::move(toward)),
       centre(target.point),
-      flat(target.basis),
+      flat(target.basis()),
       proper(centre.size(), 0),
       spread(Operator::identity(centre.size())),
       excess(Operator::identity(centre.size(), 0)),
@@ -94,7 +94,7 @@ void MixturePrior::use_spread(const Operator& c, const Model& model) {
 }
 
 void MixturePrior::read_beta_prior(Options& options) {
-  const Matrix& y = target.basis;
+  const Matrix y = target.basis();
   for (const KeyHelp& key : with_beta_keys({})) {
     if (y.cols() == 0 && options.has(key.name))
       options.refuse(key.name, "has no meaning when `toward` is a point, since there is then no β");

@@ -102,7 +102,16 @@ ScalarShape::ScalarShape(const Model& model, Target toward, Profile g, const std
   const Operator identity = Operator::identity(model.length());
   const Operator whiten = metric ? metric->root().inverse() : model.whiten();
   centre = target.point;
-  white_basis = thin_qr(whiten.times(target.basis)).q;
+  if (target.pooled && spherical && whiten.is_diagonal()) {  // each pair of coordinates is projected by itself
+    const Eigen::ArrayXd own = whiten.diagonal_entries();
+    Eigen::ArrayXd other(own.size());
+    other << own.tail(k), own.head(k);
+    residual = Operator::paired(other.square() / (own.square() + other.square()),
+                                -own * other / (own.square() + other.square()));
+    shrink = model.root() * residual * whiten;
+    return;
+  }
+  white_basis = thin_qr(whiten.times(target.basis())).q;
   residual = identity.plus_low_rank(-white_basis, white_basis);
   if (spherical) {
     shrink = identity.plus_low_rank(-model.root().times(white_basis), whiten.transposed().times(white_basis));
@@ -126,8 +135,8 @@ std::unique_ptr<Kernel> ScalarRule::kernel(const KernelRequest& request) const {
 
 Fit ScalarRule::fit(const Vector& x, const Vector& /*estimate*/) const {
   const Target& target = shape_.target;
-  if (target.rank() == 0 || !shape_.spherical || model().scale() == Scale::unknown_covariance) return {};
-  const Vector coefficients = least_squares(model().whiten().times(target.basis), model().whiten() * x);
+  if (target.regressors.cols() == 0 || !shape_.spherical || model().scale() == Scale::unknown_covariance) return {};
+  const Vector coefficients = least_squares(model().whiten().times(target.basis()), model().whiten() * x);
   return {.coefficients = coefficients, .predictions = product(target.unobserved, coefficients)};
 }
 

@@ -20,7 +20,7 @@ struct ScalarShape : LinearShape {
   Index k = 0;
   /// Whether S is measured in X's own covariance, so that F is a projection and the rule has its symmetry.
   bool spherical = true;
-  Matrix white_basis;  // orthonormal, spanning L⁻¹ · target
+  Matrix white_basis;  // orthonormal, spanning L⁻¹ · target; for `unknown-covariance`
   /// n, if this is the posterior mean for θ | ξ ~ N(target, ξC − Σ) with ξ ∝ ξ^(k/2−1−n).
   std::optional<double> power;
 
