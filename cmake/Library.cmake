@@ -18,7 +18,7 @@ function(add_riskcurve_objects name arch)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
   target_link_libraries(${name} PRIVATE riskcurve_headers riskcurve_dependencies)
   target_compile_options(${name} PRIVATE -march=${arch} -O2 -fno-math-errno -ffp-contract=fast -fopenmp-simd
-                                         $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition -funswitch-loops -fschedule-insns -fsched-pressure -fvect-cost-model=dynamic>)
+                                         $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition -funswitch-loops -fschedule-insns -fsched-pressure --param=sra-max-scalarization-size-Ospeed=1024 -fvect-cost-model=dynamic>)
   target_precompile_headers(${name} PRIVATE <Eigen/Core> <fmt/format.h> <algorithm> <functional> <map> <memory> <mutex> <optional>)
 endfunction()
 

@@ -99,8 +99,9 @@ Estimate controlled(const Job& job, Index component, Measure measure, const Tota
   std::vector<Vector> controls;
   if (slots.weight >= 0) controls.emplace_back(means(slots.weight).array() - 1);
   if (slots.mle >= 0) controls.emplace_back(means(slots.mle).array() - job.mle_risks[component]);
-  // Only the risk leans on Stein's identity. `sure` and `sure_bias` are there to check it.
-  if (measure == Measure::risk && job.stein_control) controls.push_back(means(slots.sure_bias));
+  // `sure` and `sure_bias` are there to check Stein's identity, and so never lean on it.
+  if (measure != Measure::sure && measure != Measure::sure_bias && job.stein_control)
+    controls.push_back(means(slots.sure_bias));
   Estimate result = with_control_variates(means(slot_of(slots, measure)), controls);
   if (job.route >= RouteKind::ray && slots.mle >= 0)
     result.se = std::hypot(result.se, rare_shrinkage(job, component, means(0), means(slots.mle)) /

@@ -28,11 +28,12 @@ Index Sampler::block_size(bool costly_calls) const {
   const Index length = model_->length();
   const Index per_lane = model_->scale() == Scale::unknown_covariance ? wishart_column(length, 0) / 4 : length;
   if (costly_calls) return std::clamp<Index>(padded(8 * kCachedValues / std::max<Index>(per_lane, 1)), 8, 4096);
-  Index least = per_lane > 4096 ? 8 : 24;
-  if (!model_->covariance().is_diagonal() && per_lane == length)
-    least = length > 160 ? 200 : 72;  // a matrix product needs the lanes more than the cache
-  // An odd multiple of 8 spreads a lane's coordinates over the cache's sets.
-  return (std::clamp<Index>(kCachedValues / std::max<Index>(per_lane, 1), least, 264) - 8) / 16 * 16 + 8;
+  if (per_lane > 100'000) return kLaneMultiple;
+  const bool dense =
+      !model_->covariance().is_diagonal() && per_lane == length;  // a product needs lanes more than cache
+  const Index least = dense ? (length > 160 ? 216 : 72) : 24;
+  // An odd multiple of 24 is whole trios, and spreads a lane's coordinates over the cache's sets.
+  return (std::clamp<Index>(kCachedValues / std::max<Index>(per_lane, 1), least, 264) - 24) / 48 * 48 + 24;
 }
 
 Block Sampler::normals(const DrawRange& range, Purpose purpose, Index first_dimension, Index count,

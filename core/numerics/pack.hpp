@@ -78,20 +78,6 @@ template <class Value>
   for (Index i = 0; i < lanes; i += kPackSize) store(out + i, value(i));
 }
 
-/// The same for a long chain of operations, whose latency is hidden by working on four packs at once.
-template <class Value>
-[[gnu::always_inline]] inline void fill_interleaved(double* out, Index lanes, Value value) {
-  Index i = 0;
-  for (; i + 4 * kPackSize <= lanes; i += 4 * kPackSize) {
-    const Pack a = value(i), b = value(i + kPackSize), c = value(i + 2 * kPackSize), d = value(i + 3 * kPackSize);
-    store(out + i, a);
-    store(out + i + kPackSize, b);
-    store(out + i + 2 * kPackSize, c);
-    store(out + i + 3 * kPackSize, d);
-  }
-  for (; i < lanes; i += kPackSize) store(out + i, value(i));
-}
-
 /// out += Σ_j term(offset of the pack in column j, j).
 template <class Term>
 [[gnu::always_inline]] inline void add_columns_to(Index lanes, Index cols, double* out, Term term) {
@@ -181,12 +167,12 @@ struct SplitExponential {
 }
 
 [[gnu::always_inline]] inline Pack exponential(Pack x) {
-  const auto [power, excess] = split_exponential(x);
+  auto [power, excess] = split_exponential(x);
   return power * excess + power;
 }
 
 [[gnu::always_inline]] inline Pack exponential_minus_one(Pack x) {
-  const auto [power, excess] = split_exponential(x);
+  auto [power, excess] = split_exponential(x);
   return power * excess + (power - 1);
 }
 

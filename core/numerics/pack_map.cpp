@@ -20,21 +20,8 @@ PackMap::PackMap(const Matrix& map) {
   }
 }
 
-template <int kPacks>
-void PackMap::apply_tile(const double* in, const double* weights, Index inputs, Index lanes, Index outputs, bool adding,
-                         double* out) const {
-  const auto sums = summed<kPacks>(in, lanes, weights, inputs);
-#pragma GCC unroll 24
-  for (Index s = 0; s < kTile * kPacks; ++s) {
-    double* to = out + s / kPacks * lanes + s % kPacks * kPackSize;
-    if (s / kPacks < outputs)
-      store(to, adding ? load(to) + sums[s / kPacks][s % kPacks] : sums[s / kPacks][s % kPacks]);
-  }
-}
-
 void PackMap::apply(const Block& in, Block out) const {
-  constexpr int kWide = kPackSize == 8 ? 3 : 1;  // as many packs as there are registers for
-  constexpr Index kDepth = 192;                  // inputs at a time, which stay in the second cache
+  constexpr Index kDepth = 192;  // inputs at a time, which stay in the second cache
   const Index lanes = in.rows();
   for (Index start = 0; start < in.cols(); start += kDepth) {
     for (Index row = 0; row < out.cols(); row += kTile) {
@@ -42,12 +29,20 @@ void PackMap::apply(const Block& in, Block out) const {
       const Index first = std::clamp(start, tile.first, tile.end),
                   inputs = std::clamp(start + kDepth, tile.first, tile.end) - first;
       if (inputs == 0 && start > 0) continue;
-      const double *from = column(in, first), *weights = weights_.data() + tile.offset + (first - tile.first) * kTile;
-      Index lane = 0;
-      for (; lane + kWide * kPackSize <= lanes; lane += kWide * kPackSize)
-        apply_tile<kWide>(from + lane, weights, inputs, lanes, out.cols() - row, start > 0, column(out, row) + lane);
-      for (; lane < lanes; lane += kPackSize)
-        apply_tile<1>(from + lane, weights, inputs, lanes, out.cols() - row, start > 0, column(out, row) + lane);
+      const double* weights = weights_.data() + tile.offset + (first - tile.first) * kTile;
+      for (Index lane = 0; lane < lanes; lane += Trio::kLanes) {
+        const Index second = std::min(kPackSize, lanes - lane - kPackSize),
+                    third = std::min(2 * kPackSize, lanes - lane - kPackSize);
+        const auto input = [=, from = column(in, first) + lane](Index i) {
+          return Trio{load(from + i * lanes), load(from + i * lanes + second), load(from + i * lanes + third)};
+        };
+        auto sums = summed(input, weights, inputs);
+#pragma GCC unroll 4
+        for (Index t = 0; t < kTile; ++t) {
+          if (row + t < out.cols())
+            (start > 0 ? sums[t] + Trio::from(out, lane, row + t) : sums[t]).to(out, lane, row + t);
+        }
+      }
     }
   }
 }

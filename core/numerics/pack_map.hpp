@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/numerics/pack.hpp"
+#include "core/numerics/trio.hpp"
 
 namespace riskcurve {
 
@@ -12,43 +12,40 @@ class PackMap {
   /// A row of `map` for each output. The zeros at either end of its rows, as in a triangular factor, cost nothing.
   explicit PackMap(const Matrix& map);
 
-  /// One pack. `out` has room for padded(outputs) packs.
-  [[gnu::always_inline]] void apply(const Pack* in, Pack* out) const {
+  /// `out` has room for padded(outputs).
+  [[gnu::always_inline]] void apply(const Trio* in, Trio* out) const {
     for (const Tile& tile : tiles_) {
-      const auto sums = summed<1>(reinterpret_cast<const double*>(in + tile.first), kPackSize,
-                                  weights_.data() + tile.offset, tile.end - tile.first);
-#pragma GCC unroll 8
-      for (Index t = 0; t < kTile; ++t) *out++ = sums[t][0];
+      auto [w, x, y, z] = summed([from = in + tile.first](Index i) { return from[i]; }, weights_.data() + tile.offset,
+                                 tile.end - tile.first);
+      out[0] = w;
+      out[1] = x;
+      out[2] = y;
+      out[3] = z;
+      out += kTile;
     }
   }
 
   void apply(const Block& in, Block out) const;
 
  private:
-  static constexpr Index kTile = kLaneMultiple;
+  static constexpr Index kTile = 4;
   /// kTile outputs, which depend on the inputs from `first` up to `end`.
   struct Tile {
     Index first, end, offset;
   };
 
-  template <int kPacks>
-  [[gnu::always_inline]] static std::array<std::array<Pack, kPacks>, kTile> summed(const double* in, Index stride,
-                                                                                   const double* weights,
-                                                                                   Index inputs) {
-    std::array<std::array<Pack, kPacks>, kTile> sums;
-#pragma GCC unroll 24
-    for (Index s = 0; s < kTile * kPacks; ++s) sums[s / kPacks][s % kPacks] = Pack{};
-    for (Index i = 0; i < inputs; ++i, in += stride, weights += kTile) {
-#pragma GCC unroll 24
-      for (Index s = 0; s < kTile * kPacks; ++s)
-        sums[s / kPacks][s % kPacks] += load(in + s % kPacks * kPackSize) * weights[s / kPacks];
+  template <class Input>
+  [[gnu::always_inline]] static std::array<Trio, kTile> summed(Input input, const double* weights, Index inputs) {
+    Trio w{}, x{}, y{}, z{};
+    for (Index i = 0; i < inputs; ++i, weights += kTile) {
+      Trio value = input(i);
+      w += value * weights[0];
+      x += value * weights[1];
+      y += value * weights[2];
+      z += value * weights[3];
     }
-    return sums;
+    return {w, x, y, z};
   }
-
-  template <int kPacks>
-  [[gnu::always_inline]] inline void apply_tile(const double* in, const double* weights, Index inputs, Index lanes,
-                                                Index outputs, bool adding, double* out) const;
 
   std::vector<Tile> tiles_;
   Vector weights_;

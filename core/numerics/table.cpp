@@ -115,7 +115,7 @@ void Table::evaluate(const double* x, Index count, double* value, double* slope,
 #pragma GCC unroll 8
     for (int lane = 0; lane < kPackSize; ++lane)
       rows[lane] = pieces + offsets[std::bit_cast<std::uint64_t>(keys[i + lane])];
-    const auto [centre, c0, c1, c2, c3, c4, c5, c6] = transposed_fields(rows);
+    auto [centre, c0, c1, c2, c3, c4, c5, c6] = transposed_fields(rows);
     const Pack t = load(x + i) - centre, tt = t * t;
     store(value + i, (c0 + c1 * t) + tt * ((c2 + c3 * t) + tt * ((c4 + c5 * t) + tt * c6)));
     if (slope) store(slope + i, (c1 + 2 * c2 * t) + tt * ((3 * c3 + 4 * c4 * t) + tt * (5 * c5 + 6 * c6 * t)));

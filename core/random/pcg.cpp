@@ -31,22 +31,16 @@ class LaneStreams {
 };
 
 /// Box–Muller. The angle is drawn within one quadrant, and two spare bits turn it into the others.
-void box_muller(const double* uniforms, const double* words, Index count, double* first, double* second) {
+[[gnu::always_inline]] inline void box_muller(Pack length, Bits word, double* first, double* second) {
   constexpr auto kSine = inverse_factorials<7>(1, 2, -1);
   constexpr auto kCosine = inverse_factorials<8>(0, 2, -1);
-  fill_interleaved(
-      first,
-      count, [=](Index i) __attribute__((always_inline)) { return square_root(-2 * logarithm(load(uniforms + i))); });
-  for (Index i = 0; i < count; i += kPackSize) {
-    const Bits word = bits_of(load(words + i));
-    const Pack radius = from_bits(bits_of(load(first + i)) ^ (word << 63U));
-    const Pack angle = (open_uniform(word) - 0.5) * (std::numbers::pi / 2);
-    const Pack sine = radius * angle * polynomial(angle * angle, kSine);
-    const Pack cosine = radius * polynomial(angle * angle, kCosine);
-    const auto turned = (word & 2U) == 0;
-    store(first + i, turned ? sine : cosine);
-    store(second + i, turned ? cosine : sine);
-  }
+  const Pack radius = from_bits(bits_of(length) ^ (word << 63U));
+  const Pack angle = (open_uniform(word) - 0.5) * (std::numbers::pi / 2);
+  const Pack sine = radius * angle * polynomial(angle * angle, kSine);
+  const Pack cosine = radius * polynomial(angle * angle, kCosine);
+  const auto turned = (word & 2U) == 0;
+  store(first, turned ? sine : cosine);
+  store(second, turned ? cosine : sine);
 }
 
 }  // namespace
@@ -54,20 +48,31 @@ void box_muller(const double* uniforms, const double* words, Index count, double
 void pcg_normals(const DrawRange& range, Purpose purpose, Block out, Scratch scratch) {
   const Index lanes = out.rows();
   const LaneStreams streams(range, purpose, lanes, scratch);
-  // Several pairs of columns at a time: short loops over many packs keep the CPU's pipelines full.
-  const Index pairs = std::max<Index>(1, 256 / lanes);
-  Block uniforms = scratch.block(lanes, pairs), words = scratch.block(lanes, pairs);
-  Block first = scratch.block(lanes, pairs), second = scratch.block(lanes, pairs);
-  for (Index j = 0; j < out.cols(); j += 2 * pairs) {
-    const Index cols = std::min(2 * pairs, out.cols() - j);
-    for (Index pair = 0; 2 * pair < cols; ++pair) {
-      fill(column(uniforms, pair), lanes, [streams](Index i) { return open_uniform(streams.next(i)); });
-      fill(column(words, pair), lanes, [streams](Index i) { return from_bits(streams.next(i)); });
-    }
-    box_muller(uniforms.data(), words.data(), (cols + 1) / 2 * lanes, first.data(), second.data());
-    for (Index c = 0; c < cols; ++c) {
-      fill(column(out, j + c), lanes,
-           [from = column(c % 2 == 0 ? first : second, c / 2)](Index i) { return load(from + i); });
+  // Three stages, each a pair of columns ahead of the next. Their chains are short and independent, so the CPU overlaps
+  // the integer work, the divider and the polynomials.
+  double *uniforms = scratch.lanes(lanes), *new_words = scratch.lanes(lanes), *radii = scratch.lanes(lanes),
+         *words = scratch.lanes(lanes), *spare = scratch.lanes(lanes);
+  const auto draw = [=](Index i) __attribute__((always_inline)) {
+    store(uniforms + i, open_uniform(streams.next(i)));
+    store(new_words + i, from_bits(streams.next(i)));
+  };
+  const auto measure = [=](Index i) __attribute__((always_inline)) {
+    store(radii + i, square_root(-2 * logarithm(load(uniforms + i))));
+    store(words + i, load(new_words + i));
+  };
+  for (Index i = 0; i < lanes && out.cols() > 0; i += kPackSize) draw(i);
+  for (Index i = 0; i < lanes && out.cols() > 0; i += kPackSize) {
+    measure(i);
+    draw(i);
+  }
+  for (Index j = 0; j < out.cols(); j += 2) {
+    double *first = column(out, j), *second = j + 1 < out.cols() ? column(out, j + 1) : spare;
+    const bool more = j + 2 < out.cols();
+    for (Index i = 0; i < lanes; i += kPackSize) {
+      box_muller(load(radii + i), bits_of(load(words + i)), first + i, second + i);
+      if (!more) continue;
+      measure(i);
+      draw(i);
     }
   }
 }

@@ -10,15 +10,12 @@
 namespace riskcurve {
 namespace {
 
-/// Σ a_i b_i, where b is packs or numbers.
+/// Σ a_i b_i, where b is trios or numbers.
 template <class Second>
-[[gnu::always_inline]] inline Pack pack_dot(const Pack* a, const Second* b, Index count) {
-  Pack even{}, odd{};
-  for (Index i = 0; i + 1 < count; i += 2) {
-    even += a[i] * b[i];
-    odd += a[i + 1] * b[i + 1];
-  }
-  return count % 2 == 0 ? even + odd : even + odd + a[count - 1] * b[count - 1];
+[[gnu::always_inline]] inline Trio trio_dot(const Trio* a, const Second* b, Index count) {
+  Trio sum{};
+  for (Index i = 0; i < count; ++i) sum += a[i] * b[i];
+  return sum;
 }
 
 /// The weights that turn Ω's stored entries into Σ_ab Ω_ab · g_ab.
@@ -79,18 +76,17 @@ class MixtureKernel final : public Kernel {
     const Index length = observed.x.cols(), count = observed.x.rows();
     MixturePosterior::Lanes lanes = posterior_->prepare(observed.x, scratch);
     Block score = back_.is_diagonal() ? out.shift : scratch.block(count, length);
-    Pack *first = packs(scratch, padded(length)), *second = packs(scratch, padded(length));
-    for (Index lane = 0; lane < count; lane += kPackSize) {
+    Trio *first = trios(scratch, padded(length)), *second = trios(scratch, padded(length));
+    for (Index lane = 0; lane < count; lane += Trio::kLanes) {
       posterior_->update(lanes, lane, !traces_.empty() || !entries_.empty());
-      const Pack normaliser = 1 / lanes.total;
+      Trio normaliser = 1 / lanes.total;
       mean_precision_.apply(lanes.weights, first);
       mean_fit_.apply(lanes.weights + levels_, second);
       for (Index i = 0; i < length; ++i) {
-        store(column(score, i) + lane,
-              (lanes.residual[i] * first[i] - (rank_ > 0 ? second[i] : Pack{})) * (normaliser * score_scales_[i]));
+        ((lanes.residual[i] * first[i] - second[i]) * (normaliser * score_scales_[i])).to(score, lane, i);
       }
       for (Index m = 0; m < out.traces.cols(); ++m)
-        store(column(out.traces, m) + lane, trace(traces_[m], lanes, first, second) * normaliser);
+        (trace(traces_[m], lanes, first, second) * normaliser).to(out.traces, lane, m);
       if (!entries_.empty()) sum_entries(lanes, lane, out.entries, scratch);
     }
     if (!back_.is_diagonal()) out.shift = back_.apply(score, scratch);
@@ -104,15 +100,15 @@ class MixtureKernel final : public Kernel {
   }
 
  private:
-  Pack trace(const TraceTerms& terms, const MixturePosterior::Lanes& lanes, Pack* weighted, Pack* mapped) const {
-    Pack sum = pack_dot(lanes.weights, terms.of_weights.data(), levels_) -
-               pack_dot(lanes.moments, terms.of_moments.data(), terms.of_moments.size()) +
-               2 * pack_dot(lanes.weights + levels_, lanes.linear_sums + terms.first_linear, levels_ * rank_);
-    if (terms.first_square >= 0) return sum - pack_dot(lanes.weights, lanes.square_sums + terms.first_square, levels_);
+  Trio trace(const TraceTerms& terms, const MixturePosterior::Lanes& lanes, Trio* weighted, Trio* mapped) const {
+    Trio sum = trio_dot(lanes.weights, terms.of_weights.data(), levels_) -
+               trio_dot(lanes.moments, terms.of_moments.data(), terms.of_moments.size()) +
+               2 * trio_dot(lanes.weights + levels_, lanes.linear_sums + terms.first_linear, levels_ * rank_);
+    if (terms.first_square >= 0) return sum - trio_dot(lanes.weights, lanes.square_sums + terms.first_square, levels_);
     for (Index j = 0; j < levels_; ++j) {
       for (Index i = 0; i < precisions_.rows(); ++i) weighted[i] = precisions_(i, j) * lanes.residual[i];
       terms.dense.apply(weighted, mapped);
-      sum -= lanes.weights[j] * pack_dot(weighted, mapped, precisions_.rows());
+      sum -= lanes.weights[j] * trio_dot(weighted, mapped, precisions_.rows());
     }
     return sum;
   }
@@ -131,18 +127,18 @@ class MixtureKernel final : public Kernel {
 
   void sum_entries(const MixturePosterior::Lanes& lanes, Index lane, Block out, Scratch scratch) const {
     const Index length = precisions_.rows();
-    Pack *weighted = packs(scratch, length), *u = packs(scratch, padded(length)), *fit = packs(scratch, length);
-    Pack *spread = packs(scratch, length * rank_), *sums = packs(scratch, out.cols());
-    std::fill_n(sums, out.cols(), Pack{});
+    Trio *weighted = trios(scratch, length), *u = trios(scratch, padded(length)), *fit = trios(scratch, length);
+    Trio *spread = trios(scratch, length * rank_), *sums = trios(scratch, out.cols());
+    std::fill_n(sums, out.cols(), Trio{});
     for (Index j = 0; j < levels_; ++j) {
       const Matrix& v = mapped_fits_[j];
       for (Index i = 0; i < length; ++i) {
         weighted[i] = precisions_(i, j) * lanes.residual[i];
         u[i] = back_diagonal_[i] * weighted[i];
-        fit[i] = Pack{};
+        fit[i] = Trio{};
         for (Index a = 0; a < rank_; ++a) {
           fit[i] += v(a, i) * lanes.weights[(1 + a) * levels_ + j];
-          Pack sum{};
+          Trio sum{};
           for (Index b = 0; b < rank_; ++b)
             sum += v(b, i) * lanes.moments[wishart_column(std::max(a, b), std::min(a, b)) * levels_ + j];
           spread[i * rank_ + a] = sum;
@@ -152,10 +148,10 @@ class MixtureKernel final : public Kernel {
       for (Index e = 0; e < out.cols(); ++e) {
         const auto [row, col] = entries_[e];
         sums[e] += lanes.weights[j] * (entry_constants_(e, j) - u[row] * u[col]) + u[row] * fit[col] +
-                   u[col] * fit[row] - pack_dot(spread + row * rank_, v.data() + col * rank_, rank_);
+                   u[col] * fit[row] - trio_dot(spread + row * rank_, v.data() + col * rank_, rank_);
       }
     }
-    for (Index e = 0; e < out.cols(); ++e) store(column(out, e) + lane, sums[e] / lanes.total);
+    for (Index e = 0; e < out.cols(); ++e) (sums[e] / lanes.total).to(out, lane, e);
   }
 
   Operator back_;
@@ -185,10 +181,11 @@ class MixtureMarginal final : public Marginal {
 
   void log_density(const Block& x, double* out, Scratch scratch) const override {
     MixturePosterior::Lanes lanes = posterior_.value().prepare(x, scratch);
-    fill(out, x.rows(), [&](Index lane) {
+    Block densities(out, x.rows(), 1);
+    for (Index lane = 0; lane < x.rows(); lane += Trio::kLanes) {
       posterior_->update(lanes, lane, false);
-      return lanes.log_scale + logarithm(lanes.total);
-    });
+      (lanes.log_scale + logarithm(lanes.total)).to(densities, lane, 0);
+    }
   }
 
  private:

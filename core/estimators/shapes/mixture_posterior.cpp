@@ -4,17 +4,6 @@
 
 namespace riskcurve {
 
-namespace {
-
-void exponentiate(Pack* logs, Index count, Pack top) {
-  auto* values = reinterpret_cast<double*>(logs);
-  fill_interleaved(
-      values,
-      count * kPackSize, [=](Index i) __attribute__((always_inline)) { return exponential(load(values + i) - top); });
-}
-
-}  // namespace
-
 Matrix by_level(const std::vector<MixtureLevel>& levels, const std::function<Matrix(const MixtureLevel&)>& part) {
   const auto count = static_cast<Index>(levels.size());
   Matrix all;
@@ -62,28 +51,28 @@ MixturePosterior::Lanes MixturePosterior::prepare(const Block& x, Scratch& scrat
   to_proper_.apply(centred, proper);
   return {frame_.residual.apply(centred, scratch),
           proper,
-          packs(scratch, x.cols()),
-          packs(scratch, x.cols()),
-          packs(scratch, padded(square_outputs_)),
-          packs(scratch, padded(linear_outputs_)),
-          packs(scratch, levels_ * (1 + rank_)),
-          packs(scratch, levels_ * wishart_column(rank_, 0)),
-          packs(scratch, levels_ * m_),
-          packs(scratch, pulls_.cols()),
-          packs(scratch, rank_)};
+          trios(scratch, x.cols()),
+          trios(scratch, x.cols()),
+          trios(scratch, padded(square_outputs_)),
+          trios(scratch, padded(linear_outputs_)),
+          trios(scratch, levels_ * (1 + rank_)),
+          trios(scratch, levels_ * wishart_column(rank_, 0)),
+          trios(scratch, levels_ * m_),
+          trios(scratch, pulls_.cols()),
+          trios(scratch, rank_)};
 }
 
 /// Turns each level's log weight into those of its sub-nodes, and returns the largest.
-Pack MixturePosterior::sub_node_logs(Lanes& lanes, Index lane) const {
-  Pack top = splat(-kInfinity);
+Trio MixturePosterior::sub_node_logs(Lanes& lanes, Index lane) const {
+  Trio top = Trio::of(-kInfinity);
   for (Index j = 0; j < levels_; ++j) {
-    Pack* b = lanes.distances + j * m_;
+    Trio* b = lanes.distances + j * m_;
     for (Index a = 0; a < m_; ++a) {
       b[a] = lanes.linear_sums[(rank_ - m_ + a) * levels_ + j];
-      for (Index c = a; c < m_; ++c) b[a] += lifts_(c * m_ + a, j) * load(column(lanes.proper_block, c) + lane);
+      for (Index c = a; c < m_; ++c) b[a] += lifts_(c * m_ + a, j) * Trio::from(lanes.proper_block, lane, c);
     }
     for (Index s = first_sub_node_[j]; s < first_sub_node_[j + 1]; ++s) {
-      Pack form{};
+      Trio form{};
       for (Index a = 0; a < m_; ++a) {
         for (Index c = 0; c < m_; ++c) form += pulls_(a * m_ + c, s) * b[a] * b[c];
       }
@@ -96,13 +85,13 @@ Pack MixturePosterior::sub_node_logs(Lanes& lanes, Index lane) const {
 
 void MixturePosterior::sum_sub_nodes(Lanes& lanes, bool with_moments) const {
   const Index n = levels_, flats = rank_ - m_;
-  exponentiate(lanes.sub_weights, pulls_.cols(), lanes.log_scale);
-  std::fill_n(lanes.weights, n * (1 + rank_), Pack{});
-  std::fill_n(lanes.moments, n * wishart_column(rank_, 0), Pack{});
-  Pack* gamma = lanes.pulled;
+
+  std::fill_n(lanes.weights, n * (1 + rank_), Trio{});
+  std::fill_n(lanes.moments, n * wishart_column(rank_, 0), Trio{});
+  Trio* gamma = lanes.pulled;
   for (Index j = 0; j < n; ++j) {
     for (Index s = first_sub_node_[j]; s < first_sub_node_[j + 1]; ++s) {
-      const Pack weight = lanes.sub_weights[s];
+      Trio weight = exponential(lanes.sub_weights[s] - lanes.log_scale);
       lanes.weights[j] += weight;
       for (Index a = 0; a < rank_; ++a) {
         gamma[a] = lanes.linear_sums[a * n + j];
@@ -120,38 +109,40 @@ void MixturePosterior::sum_sub_nodes(Lanes& lanes, bool with_moments) const {
 
 void MixturePosterior::update(Lanes& lanes, Index lane, bool with_moments) const {
   const Index n = levels_, rank = rank_;
-  Pack *const weights = lanes.weights, *const fit = lanes.linear_sums;
+  Trio *const weights = lanes.weights, *const fit = lanes.linear_sums;
   for (Index i = 0; i < lanes.residual_block.cols(); ++i) {
-    const Pack r = load(column(lanes.residual_block, i) + lane);
+    Trio r = Trio::from(lanes.residual_block, lane, i);
     lanes.residual[i] = r;
     lanes.squares[i] = r * r;
   }
   of_squares_.apply(lanes.squares, lanes.square_sums);
   of_residuals_.apply(lanes.residual, fit);
-  Pack top = splat(-kInfinity);
+  Trio top = Trio::of(-kInfinity);
   for (Index j = 0; j < n; ++j) {
-    Pack form = lanes.square_sums[j];
+    Trio form = lanes.square_sums[j];
     for (Index a = 0; a < rank; ++a) form -= fit[a * n + j] * fit[a * n + j];
     weights[j] = log_weights_[j] - 0.5 * form;
     top = at_least(top, weights[j]);
   }
   lanes.log_scale = m_ > 0 ? sub_node_logs(lanes, lane) : top;
-  if (m_ > 0) {
-    sum_sub_nodes(lanes, with_moments);
-  } else {  // one node a level, with M = 0
-    exponentiate(weights, n, top);
-    for (Index a = 0; a < rank; ++a) {
-      Pack* mean = weights + (1 + a) * n;
-      for (Index j = 0; j < n; ++j) mean[j] = weights[j] * fit[a * n + j];
-      for (Index b = 0; with_moments && b <= a; ++b) {
-        Pack* moment = lanes.moments + wishart_column(a, b) * n;
-        for (Index j = 0; j < n; ++j) moment[j] = mean[j] * fit[b * n + j] + (a == b ? weights[j] : Pack{});
-      }
+  if (m_ > 0) sum_sub_nodes(lanes, with_moments);
+  Trio total{};
+  for (Index j = 0; j < n; ++j) {
+    Trio weight = m_ > 0 ? weights[j] : exponential(weights[j] - top);
+    weights[j] = weight;
+    total += weight;
+  }
+  lanes.total = total;
+  for (Index a = 0; a < rank && m_ == 0; ++a) {  // one node a level, with M = 0
+    Trio *mean = weights + (1 + a) * n, *moments = lanes.moments + wishart_column(a, 0) * n;
+    for (Index j = 0; j < n; ++j) {
+      Trio weight = weights[j], own = fit[a * n + j], weighted = weight * own;
+      mean[j] = weighted;
+      if (!with_moments) continue;
+      moments[a * n + j] = weighted * own + weight;
+      for (Index b = 0; b < a; ++b) moments[b * n + j] = weighted * fit[b * n + j];
     }
   }
-  Pack total{};
-  for (Index j = 0; j < n; ++j) total += weights[j];
-  lanes.total = total;
 }
 
 }  // namespace riskcurve

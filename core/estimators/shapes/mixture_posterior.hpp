@@ -5,7 +5,7 @@
 
 namespace riskcurve {
 
-/// The posterior over a mixture's nodes, for one pack of lanes at a time. The names are those of MixtureLevel.
+/// The posterior over a mixture's nodes, for one trio of lanes at a time. The names are those of MixtureLevel.
 class MixturePosterior {
  public:
   /// The two matrices' columns are further linear functions of r² and of r, computed in the same pass.
@@ -15,20 +15,20 @@ class MixturePosterior {
   /// With N levels, arrays over the basis and the levels are indexed a·N + j.
   struct Lanes {
     Block residual_block, proper_block;
-    Pack *residual, *squares;
-    Pack* square_sums;  // rᵗWr for each level, then the caller's functions
-    Pack* linear_sums;  // c, then the caller's functions
-    Pack* weights;      // each level's weight ω, followed by Σ weight·γ, where γ = c − Mb; not normalised
-    Pack* moments;      // Σ weight·(γγᵗ + I − M), for a ≥ b, at wishart_column(a, b)·N + j
-    Pack *distances, *sub_weights, *pulled;
-    Pack total{}, log_scale{};  // the marginal density is total · exp(log_scale)
+    Trio *residual, *squares;
+    Trio* square_sums;  // rᵗWr for each level, then the caller's functions
+    Trio* linear_sums;  // c, then the caller's functions
+    Trio* weights;      // each level's weight ω, followed by Σ weight·γ, where γ = c − Mb; not normalised
+    Trio* moments;      // Σ weight·(γγᵗ + I − M), for a ≥ b, at wishart_column(a, b)·N + j
+    Trio *distances, *sub_weights, *pulled;
+    Trio total{}, log_scale{};  // the marginal density is total · exp(log_scale)
   };
   Lanes prepare(const Block& x, Scratch& scratch) const;
-  /// For the pack that starts at `lane`.
+  /// For the trio that starts at `lane`.
   void update(Lanes& lanes, Index lane, bool with_moments) const;
 
  private:
-  Pack sub_node_logs(Lanes& lanes, Index lane) const;
+  Trio sub_node_logs(Lanes& lanes, Index lane) const;
   void sum_sub_nodes(Lanes& lanes, bool with_moments) const;
 
   const MixtureFrame& frame_;
