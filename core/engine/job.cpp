@@ -123,6 +123,8 @@ Job make_job(const Problem& problem, const Pair& pair, Part part, std::vector<Me
   job.route = choose_route(problem, job);
   if (job.route == RouteKind::full && (job.estimator().traits().local || pair.scoring.ratio))
     job.resolution = quadrature_accuracy(problem.settings) / 4;
+  job.is_rough = job.route == RouteKind::ray && problem.settings.method == Method::plain;
+  if (job.is_rough && job.estimator().scalar_shape()) job.resolution = Curve::kRoughError;
   find_tails(job);
   if (part == Part::losses) assign_slots(problem, job);
   job.mle_risks.setZero(job.components());

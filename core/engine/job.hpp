@@ -40,6 +40,7 @@ struct Job {
   Tail loss_tail = Tail::light, sure_tail = Tail::light;
   Vector mle_risks;  // of each component; for a quadratic loss this is also SURE's constant term
   Index columns = 0;
+  bool is_rough = false;               // whether it may use Curve::rough, whose error is far below any se of `plain`
   double resolution = kRoundingFloor;  // the relative error that more draws do not remove
 
   const Estimator& estimator() const { return *pair->scoring.estimator; }

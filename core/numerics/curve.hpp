@@ -13,6 +13,10 @@ class Curve {
   /// `count` is a multiple of kLaneMultiple. `slope` may be null; between jumps it is the derivative.
   virtual void evaluate(const double* x, Index count, double* value, double* slope, Scratch scratch) const = 0;
 
+  static constexpr double kRoughError = 4e-9;
+  /// A faster version with at most that relative error, if there is one. It must not outlive this curve.
+  virtual std::unique_ptr<Curve> rough() const { return nullptr; }
+
   struct Point {
     double value, slope;
   };

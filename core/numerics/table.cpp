@@ -3,53 +3,15 @@
 #include <algorithm>
 
 #include "core/numerics/chebyshev.hpp"
-#include "core/numerics/pack.hpp"
+#include "core/numerics/transposed.hpp"
 
 namespace riskcurve {
-namespace {
-
-/// The eight fields of each lane's piece, a pack for each field. Halves are joined as they are loaded, which is free.
-[[gnu::always_inline]] inline std::array<Pack, 8> transposed_fields(const std::array<const double*, kPackSize>& rows) {
-  std::array<Pack, 8> fields{};
-#if defined(__AVX512F__)
-#pragma GCC unroll 2
-  for (int f = 0; f < 8; f += 4) {
-    const auto both = [&](int lane) -> Pack {
-      return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(rows[lane] + f)),
-                                _mm256_load_pd(rows[lane + 4] + f), 1);
-    };
-    const auto even = [](Pack a, Pack b) { return __builtin_shufflevector(a, b, 0, 8, 2, 10, 4, 12, 6, 14); };
-    const auto odd = [](Pack a, Pack b) { return __builtin_shufflevector(a, b, 1, 9, 3, 11, 5, 13, 7, 15); };
-    const auto low = [](Pack a, Pack b) { return __builtin_shufflevector(a, b, 0, 1, 8, 9, 4, 5, 12, 13); };
-    const auto high = [](Pack a, Pack b) { return __builtin_shufflevector(a, b, 2, 3, 10, 11, 6, 7, 14, 15); };
-    const Pack a = both(0), b = both(1), c = both(2), d = both(3);
-    fields[f] = low(even(a, b), even(c, d));
-    fields[f + 1] = low(odd(a, b), odd(c, d));
-    fields[f + 2] = high(even(a, b), even(c, d));
-    fields[f + 3] = high(odd(a, b), odd(c, d));
-  }
-#else
-#pragma GCC unroll 4
-  for (int f = 0; f < 8; f += 2) {
-#if defined(__AVX__)
-    const auto both = [&](int lane) -> Pack { return _mm256_loadu2_m128d(rows[lane + 2] + f, rows[lane] + f); };
-    fields[f] = __builtin_shufflevector(both(0), both(1), 0, 4, 2, 6);
-    fields[f + 1] = __builtin_shufflevector(both(0), both(1), 1, 5, 3, 7);
-#else
-    fields[f] = __builtin_shufflevector(load(rows[0] + f), load(rows[1] + f), 0, 2);
-    fields[f + 1] = __builtin_shufflevector(load(rows[0] + f), load(rows[1] + f), 1, 3);
-#endif
-  }
-#endif
-  return fields;
-}
-
-}  // namespace
 
 Table::Table(std::function<double(double)> function, Domain domain)
     : function_(std::move(function)),
       scale_(std::exp2(std::floor(std::log2(domain.scale)))),
-      limit_(std::ldexp(scale_, domain.octaves) * (1 - 1e-15) - scale_) {
+      limit_(std::ldexp(scale_, domain.octaves) * (1 - 1e-15) - scale_),
+      size_floor_(domain.size_floor) {
   static const Chebyshev<kTerms> basis;
   const Sketch sketch([&](double u) { return function_(scale_ * std::expm1(u)); }, domain.octaves * std::numbers::ln2,
                       domain.size_floor);
@@ -111,11 +73,12 @@ void Table::evaluate(const double* x, Index count, double* value, double* slope,
   const std::uint32_t* offsets = offsets_.data();
   const double* pieces = &pieces_.front().centre;
   for (Index i = 0; i < count; i += kPackSize) {
-    std::array<const double*, kPackSize> rows{};
+    LaneRows rows{};
 #pragma GCC unroll 8
     for (int lane = 0; lane < kPackSize; ++lane)
       rows[lane] = pieces + offsets[std::bit_cast<std::uint64_t>(keys[i + lane])];
-    auto [centre, c0, c1, c2, c3, c4, c5, c6] = transposed_fields(rows);
+    auto [centre, c0, c1, c2] = transposed(rows, 0);
+    auto [c3, c4, c5, c6] = transposed(rows, 4);
     const Pack t = load(x + i) - centre, tt = t * t;
     store(value + i, (c0 + c1 * t) + tt * ((c2 + c3 * t) + tt * ((c4 + c5 * t) + tt * c6)));
     if (slope) store(slope + i, (c1 + 2 * c2 * t) + tt * ((3 * c3 + 4 * c4 * t) + tt * (5 * c5 + 6 * c6 * t)));

@@ -21,6 +21,7 @@ class Table final : public Curve {
   Table(std::function<double(double)> function, Domain domain);
 
   void evaluate(const double* x, Index count, double* value, double* slope, Scratch scratch) const override;
+  std::unique_ptr<Curve> rough() const override;
 
  private:
   static constexpr int kTerms = 7;
@@ -30,7 +31,7 @@ class Table final : public Curve {
   };
 
   std::function<double(double)> function_;
-  double scale_, limit_;
+  double scale_, limit_, size_floor_;
   std::uint64_t shift_ = 0;             // leaves the bits that tell the finest pieces apart
   std::vector<std::uint32_t> offsets_;  // for each value of those bits, where its piece starts, in doubles
   std::vector<Piece> pieces_;

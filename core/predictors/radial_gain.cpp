@@ -108,6 +108,16 @@ RadialGain::RadialGain(Index k, double n, double rho, double alpha) {
   add_term(3 * least, (x - 1) * (x - 2) / 2);
 }
 
+RadialGain RadialGain::rough() const {
+  RadialGain faster = *this;
+  for (Term& term : faster.terms_) {
+    if (terms_.size() > 1 || term.weight > 4) break;  // the two Λ would cancel too far
+    term.normaliser = term.normaliser->rough();
+    term.overlap = term.overlap->rough();
+  }
+  return faster;
+}
+
 void RadialGain::add(const Lanes& lanes, const double* flat, double scale, double* out, Scratch scratch) const {
   const Index count = lanes.count;
   double *moved = scratch.lanes(count), *first = scratch.lanes(count), *second = scratch.lanes(count);

@@ -16,6 +16,9 @@ class RadialGain {
   /// The prior's λ has density ∝ λ^(n − 1 − k/2).
   RadialGain(Index k, double n, double rho, double alpha);
 
+  /// A faster version for `plain`, which must not outlive this one.
+  RadialGain rough() const;
+
   /// Squared lengths of the whitened residuals of x, of x − θ and of θ.
   struct Lanes {
     Index count;
@@ -28,7 +31,7 @@ class RadialGain {
  private:
   struct Term {
     double weight, kappa;
-    std::shared_ptr<const Table> normaliser, overlap;
+    std::shared_ptr<const Curve> normaliser, overlap;
   };
   std::vector<Term> terms_;
 };

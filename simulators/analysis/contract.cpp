@@ -72,7 +72,7 @@ void check_routes(Problem problem, Faults& faults) {
       faults.push_back(
           fmt::format("{} under {}: {} at point {} {}", row.rule, row.loss, name_of(row.measure), row.point + 1, what));
     };
-    if (std::abs(plain[i].value - row.value) > 1e-8 * (size + std::abs(row.value)))
+    if (std::abs(plain[i].value - row.value) > 1e-6 * (size + std::abs(row.value)))
       fault("differs between its fast shape and the full vectors, on the same draws");
     if (row.df == 0) continue;
     const double slack = unseen_events(size, row);

@@ -24,8 +24,11 @@ TEST_CASE("a table gives a function and its slope, inside its range and past it"
   for (const double x : {0.0, 1e-9, 0.7, 31.99, 1e5, 1e13, 1e20}) {
     CHECK(table.at(x).value == near(std::log(3 + x), 1e-12));
     CHECK(table.at(x).slope == near(1 / (3 + x), 1e-8));
+    CHECK(table.rough()->at(x).value == near(std::log(3 + x), Curve::kRoughError));
+    CHECK(table.rough()->at(x).slope == near(1 / (3 + x), 1e-5));
   }
   CHECK(std::isnan(table.at(kNaN).value));
+  CHECK(std::isnan(table.rough()->at(kNaN).value));
 }
 
 TEST_CASE("the truncated gamma mean has Berger and Robert's values") {

@@ -51,6 +51,8 @@ class RayEvaluator final : public Evaluator {
       Metric& chosen =
           shared != metrics_.end() ? *shared : metrics_.emplace_back(Metric{base, base.trace_with(reduction)});
       chosen.jobs.push_back(job);
+      if (const auto& gain = job->pair->scoring.gain) gains_.emplace(job, job->is_rough ? gain->rough() : *gain);
+      if (scalar_ && job->is_rough && !rough_factor_) rough_factor_ = scalar_->profile.factor->rough();
       chosen.reduces = chosen.reduces || job->slots.needs_reduction();
       reduces_ = reduces_ || chosen.reduces;
     }
@@ -158,7 +160,8 @@ class RayEvaluator final : public Evaluator {
         fill(distance, n, [=, s = at.draws.s, variance = variance_](Index i) {
           return load(distance + i) * variance / load(s + i);
         });
-      scalar_->profile.factor->evaluate(distance, n, g, reduces_ ? slope : nullptr, scratch);
+      (rough_factor_ ? *rough_factor_ : *scalar_->profile.factor)
+          .evaluate(distance, n, g, reduces_ ? slope : nullptr, scratch);
     } else {
       work.col(1).setOnes();
       work.col(2).setZero();
@@ -182,9 +185,9 @@ class RayEvaluator final : public Evaluator {
         LossLanes lanes{
             at.draws.range.count, error, job->metric_scale(), job->metric_scale(), form.mle, moved, reduction, nullptr,
             &error_sums};
-        if (const RadialGain* gain = job->pair->scoring.gain.get()) {
-          gain->add({n, distance, at.noise_distance, nullptr, at.theta_distance}, form.mle, lanes.scale, corrected,
-                    scratch);
+        if (job->pair->scoring.gain) {
+          gains_.at(job).add({n, distance, at.noise_distance, nullptr, at.theta_distance}, form.mle, lanes.scale,
+                             corrected, scratch);
           lanes.error = corrected;
           lanes.error_sums = nullptr;
           lanes.error_scale = 1;
@@ -202,6 +205,8 @@ class RayEvaluator final : public Evaluator {
   ScaleLaw law_;
   std::vector<Metric> metrics_;
   std::vector<Line> lines_;
+  std::unique_ptr<Curve> rough_factor_;
+  std::map<const Job*, RadialGain> gains_;
   bool reduces_ = false;
 };
 
