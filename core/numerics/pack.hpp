@@ -84,16 +84,22 @@ template <class Term>
   constexpr Index kColumnsAtOnce = 16;  // bounds the streams that the prefetcher must follow
   for (Index first = 0; first < cols; first += kColumnsAtOnce) {
     const Index last = std::min(cols, first + kColumnsAtOnce);
-    for (Index i = 0; i < lanes; i += kPackSize) {
-      Pack even = load(out + i), odd{};
-      Index j = first;
-      for (; j + 4 <= last; j += 4) {
-        const Index at = j * lanes + i;
-        even += term(at, j) + term(at + lanes, j + 1);
-        odd += term(at + 2 * lanes, j + 2) + term(at + 3 * lanes, j + 3);
+    Index i = 0;
+    for (; i + 3 * kPackSize <= lanes; i += 3 * kPackSize) {  // three packs share each column's constants
+      Pack a = load(out + i), b = load(out + i + kPackSize), c = load(out + i + 2 * kPackSize);
+      for (Index j = first, at = first * lanes + i; j < last; ++j, at += lanes) {
+        a += term(at, j);
+        b += term(at + kPackSize, j);
+        c += term(at + 2 * kPackSize, j);
       }
-      for (; j < last; ++j) odd += term(j * lanes + i, j);
-      store(out + i, even + odd);
+      store(out + i, a);
+      store(out + i + kPackSize, b);
+      store(out + i + 2 * kPackSize, c);
+    }
+    for (; i < lanes; i += kPackSize) {
+      Pack sum = load(out + i);
+      for (Index j = first; j < last; ++j) sum += term(j * lanes + i, j);
+      store(out + i, sum);
     }
   }
 }

@@ -15,7 +15,10 @@ def spherical(tau, breaks=()):
             law = stats.ncx2(df, mu * mu) if mu else stats.chi2(df)
             edges = sorted({0, 1, *breaks, law.mean(), law.isf(1e-20)})
             pieces = zip(edges, edges[1:], strict=False)
-            return sum(integrate.quad(lambda s: (tau(s, p) / s) ** power * law.pdf(s), *ends, epsabs=1e-14, epsrel=1e-13)[0] for ends in pieces)
+            return sum(
+                integrate.quad(lambda s: (tau(s, p) / s) ** power * law.pdf(s), *ends, epsabs=1e-14, epsrel=1e-13)[0]
+                for ends in pieces
+            )
 
         near, far = ([mean(df, power) for power in (1, 2)] for df in (p + 2, p + 4))
         return p * (1 - 2 * near[0] + near[1]) + mu * mu * (far[1] - 2 * far[0] + 2 * near[0])
@@ -25,7 +28,11 @@ def spherical(tau, breaks=()):
 
 def threshold(soft, cut=2.0):
     def one(z):
-        inside, left, right = stats.norm.cdf(cut - z) - stats.norm.cdf(-cut - z), stats.norm.pdf(cut + z), stats.norm.pdf(cut - z)
+        inside, left, right = (
+            stats.norm.cdf(cut - z) - stats.norm.cdf(-cut - z),
+            stats.norm.pdf(cut + z),
+            stats.norm.pdf(cut - z),
+        )
         if soft:
             return 1 + cut**2 + (z * z - cut**2 - 1) * inside - (cut - z) * left - (cut + z) * right
         return 1 + (z * z - 1) * inside + (cut - z) * right + (cut + z) * left
@@ -59,7 +66,13 @@ def coverage(p, rule, truth, hidden, run):
     estimators = {"rule": rule}
     if hidden:
         estimators = {"inner": rule, "rule": {"kind": "limited-translation", "estimator": "inner", "limit": 1e9}}
-    study = {"model": {"p": p}, "theta": {"norm": NORMS}, "estimator": estimators, "run": run, "sweep": {"run.seed": SEEDS}}
+    study = {
+        "model": {"p": p},
+        "theta": {"norm": NORMS},
+        "estimator": estimators,
+        "run": run,
+        "sweep": {"run.seed": SEEDS},
+    }
     table = riskcurve.run(study).query("estimator == 'rule'")
     error = table.value - table.norm.map({mu: truth(p, mu) for mu in NORMS})
     covered = np.abs(error) <= stats.t.ppf(0.975, table.df) * table.se
@@ -69,7 +82,16 @@ def coverage(p, rule, truth, hidden, run):
 if __name__ == "__main__":
     rows = []
     for name, p, rule, truth, hidden in RULES:
-        (method, fixed), (_, doubling) = (coverage(p, rule, truth, hidden, run) for run in ({}, {"tolerance": 2e-3 if hidden else 1e-4}))
-        rows.append([name, f"`{method}`", *(f"{a:.1f}, {b:.1f}" for a, b in zip(fixed, doubling, strict=True)), min(fixed + doubling)])
+        (method, fixed), (_, doubling) = (
+            coverage(p, rule, truth, hidden, run) for run in ({}, {"tolerance": 2e-3 if hidden else 1e-4})
+        )
+        rows.append(
+            [
+                name,
+                f"`{method}`",
+                *(f"{a:.1f}, {b:.1f}" for a, b in zip(fixed, doubling, strict=True)),
+                min(fixed + doubling),
+            ]
+        )
     print_table(["Rule", "Method", *(f"‖θ‖ = {mu}" for mu in NORMS)], [row[:-1] for row in rows])
     sys.exit(min(row[-1] for row in rows) < 92)

@@ -22,11 +22,15 @@ def failures(stored, fresh, trials, **changes):
     for trial in range(trials):
         if trial == 0 or stored != "exact":
             table = riskcurve.run(STUDY, set={"run.method": stored, "run.seed": 2 * trial})
-        count += not riskcurve.check(STUDY, table, set={"run.method": fresh, "run.seed": 2 * trial + 1, **changes}).attrs["passed"]
+        count += not riskcurve.check(
+            STUDY, table, set={"run.method": fresh, "run.seed": 2 * trial + 1, **changes}
+        ).attrs["passed"]
     return f"{count} of {trials}"
 
 
 if __name__ == "__main__":
     pairs = [("auto", "auto"), ("exact", "auto"), ("plain", "plain"), ("auto", "plain")]
-    rows = [[f"`{a}`", f"`{b}`", failures(a, b, 2000), failures(a, b, 100, **{"estimator.js.c": 4.08})] for a, b in pairs]
+    rows = [
+        [f"`{a}`", f"`{b}`", failures(a, b, 2000), failures(a, b, 100, **{"estimator.js.c": 4.08})] for a, b in pairs
+    ]
     print_table(["Stored", "Rerun", "Fails when unchanged", "Fails with c 2% off"], rows)

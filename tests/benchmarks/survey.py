@@ -48,9 +48,18 @@ def cases(p):
         inner = {"inner": JS} if "estimator" in keys else {}
         yield kind, {"estimator": {**inner, "rule": {"kind": kind, **keys}}}, rule, squared
     for kind in ("plug-in", "inflated", "bayes"):
-        study = {"estimator": {"rule": {"kind": "harmonic"}}, "predictor": {"y": {"kind": kind, "estimator": "rule"}}, "loss": KL}
+        study = {
+            "estimator": {"rule": {"kind": "harmonic"}},
+            "predictor": {"y": {"kind": kind, "estimator": "rule"}},
+            "loss": KL,
+        }
         yield kind, study, scalar(harmonic_tau), whitened
-    yield "divergence", {"loss": {"h": {"kind": "divergence", "beta": 0.5}}}, PLUS, lambda e, w: np.expm1(-whitened(e, w) / 8)
+    yield (
+        "divergence",
+        {"loss": {"h": {"kind": "divergence", "beta": 0.5}}},
+        PLUS,
+        lambda e, w: np.expm1(-whitened(e, w) / 8),
+    )
     yield "matrix", {"loss": {"m": {"kind": "matrix", "diagonal": True}}}, PLUS, lambda e, w: e * e
     yield "unknown-variance", {"model": {"kind": "unknown-variance", "df": 10}}, PLUS, squared
     yield "two-sample", {"model": {"kind": "two-sample", "df": 10}}, PLUS, squared
@@ -62,7 +71,10 @@ def numpy_seconds(make_rule, loss, p, dense, points, draws):
     start = time.perf_counter()
     sigma = linalg.toeplitz(0.5 ** np.arange(p) * (np.arange(p) < 130)) if dense else np.linspace(0.5, 2, p)
     root = linalg.cholesky(sigma, lower=True) if dense else np.sqrt(sigma)
-    rule = make_rule(sigma, white := lambda x: linalg.solve_triangular(root, x.T, lower=True, check_finite=False).T if dense else x / root)
+    rule = make_rule(
+        sigma,
+        white := lambda x: linalg.solve_triangular(root, x.T, lower=True, check_finite=False).T if dense else x / root,
+    )
     z = np.random.default_rng(1).standard_normal((draws, p))
     noise, shared, timed = z @ root.T if dense else z * root, time.perf_counter(), min(points, 3)
     for theta in np.outer(np.linspace(1, 5, timed), np.eye(1, p)):
@@ -75,8 +87,15 @@ def measure(name, changes, rule, loss, p, dense, points):
     work = p * (1 + p / 100 * dense) * SLOW.get(name, 1) * (p / 3 if name == "unknown-covariance" else 1)
     draws = int(np.clip(3e7 / (work * (points + 5)), 64 if name == "npmle" else 512, 1e6))
     points = int(np.clip(5e8 / (work * draws), min(points, 10), points))
-    model = {"p": p, "covariance1" if name == "two-sample" else "covariance": {"ar1": 0.5} if dense else {"linspace": [0.5, 2]}}
-    study = {"theta": {"norm": np.linspace(1, 5, points)}, "estimator": {"rule": JS}, "run": {"method": "plain", "replications": draws}}
+    model = {
+        "p": p,
+        "covariance1" if name == "two-sample" else "covariance": {"ar1": 0.5} if dense else {"linspace": [0.5, 2]},
+    }
+    study = {
+        "theta": {"norm": np.linspace(1, 5, points)},
+        "estimator": {"rule": JS},
+        "run": {"method": "plain", "replications": draws},
+    }
     start = time.perf_counter()
     riskcurve.run({**study, **changes, "model": model | changes.get("model", {})})
     ours = time.perf_counter() - start
@@ -97,6 +116,12 @@ if __name__ == "__main__":
             draws, seconds, ratio = measure(name, *case, p, dense, points)
             ratios.setdefault(name, {}).setdefault(p, []).append(ratio)
             if arguments.all:
-                print(f"{name:20} p={p:<5} {'dense' if dense else 'diagonal':9} {points:4} points {draws:8} draws {seconds:7.3f} s {ratio:8.2f}x", flush=True)
-    spans = [[f"`{name}`", *(f"{min(at[p]):.2g}–{max(at[p]):.0f}" if p in at else "" for p in arguments.p)] for name, at in ratios.items()]
+                print(
+                    f"{name:20} p={p:<5} {'dense' if dense else 'diagonal':9} {points:4} points {draws:8} draws {seconds:7.3f} s {ratio:8.2f}x",
+                    flush=True,
+                )
+    spans = [
+        [f"`{name}`", *(f"{min(at[p]):.2g}–{max(at[p]):.0f}" if p in at else "" for p in arguments.p)]
+        for name, at in ratios.items()
+    ]
     print_table(["Kind", *(f"p = {p}" for p in arguments.p)], spans)
