@@ -12,7 +12,7 @@ target_link_libraries(riskcurve_dependencies INTERFACE TBB::tbb Boost::headers f
                                                        tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
 
 function(require_header name header)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} ${ARGN} REQUIRED)
   target_include_directories(riskcurve_dependencies SYSTEM INTERFACE ${${name}_INCLUDE_DIR})
 endfunction()
 
@@ -22,7 +22,7 @@ function(require_library name header)
   target_link_libraries(riskcurve_dependencies INTERFACE ${${name}_LIBRARY})
 endfunction()
 
-require_header(pcg pcg_random.hpp)
+require_header(pcg pcg_random.hpp HINTS $ENV{CONDA_PREFIX}/lib/R/library/dqrng/include)
 require_library(muparser muParser.h)
 require_library(xxhash xxhash.h)
 require_library(nlopt nlopt.h)

@@ -117,7 +117,8 @@ if __name__ == "__main__":
             ratios.setdefault(name, {}).setdefault(p, []).append(ratio)
             if arguments.all:
                 print(
-                    f"{name:20} p={p:<5} {'dense' if dense else 'diagonal':9} {points:4} points {draws:8} draws {seconds:7.3f} s {ratio:8.2f}x",
+                    f"{name:20} p={p:<5} {'dense' if dense else 'diagonal':9} {points:4} points",
+                    f"{draws:8} draws {seconds:7.3f} s {ratio:8.2f}x",
                     flush=True,
                 )
     spans = [

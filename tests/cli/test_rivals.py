@@ -15,7 +15,8 @@ TREND = np.column_stack([np.ones(8), np.arange(1.0, 9)])
 
 def estimated(rule, x=X, variances=VARIANCES):
     Path("study.toml").write_text(
-        f"model.covariance = {json.dumps(variances.tolist())}\nestimator.rule = {rule}\nestimator.zero = {{ kind = 'linear', prior_covariance = 0 }}"
+        f"model.covariance = {json.dumps(variances.tolist())}\nestimator.rule = {rule}\n"
+        "estimator.zero = { kind = 'linear', prior_covariance = 0 }"
     )
     np.savetxt("x.csv", x)
     result = {}
