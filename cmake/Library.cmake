@@ -19,6 +19,15 @@ function(add_riskcurve_objects name arch)
   target_link_libraries(${name} PRIVATE riskcurve_headers riskcurve_dependencies)
   target_compile_options(${name} PRIVATE -march=${arch} -O2 -fno-math-errno -ffp-contract=fast -fopenmp-simd
                                          $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition -funswitch-loops -fschedule-insns -fsched-pressure --param=sra-max-scalarization-size-Ospeed=1024 -fvect-cost-model=dynamic>)
+  # Where the library is built several times over, or slowly, each folder is one unit, which takes a third of the time.
+  if(RISKCURVE_PORTABLE OR RISKCURVE_SANITIZE)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    foreach(source IN LISTS ARGN)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+  endif()
   target_precompile_headers(${name} PRIVATE <Eigen/Core> <fmt/format.h> <algorithm> <functional> <map> <memory> <mutex> <optional>)
 endfunction()
 

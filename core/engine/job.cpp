@@ -106,7 +106,7 @@ void assign_slots(const Problem& problem, Job& job) {
   // Stein's identity also holds for the quadratic form inside a Kullback–Leibler loss.
   const bool stein =
       (job.loss().quadratic || (job.loss().form && job.loss().form->b == 0 && !job.pair->scoring.corrects_flat())) &&
-      (problem.model->scale() == Scale::known || job.loss().invariant) && traits.continuous && traits.cheap_reduction;
+      (problem.model->scale() == Scale::known || job.loss().invariant) && traits.continuous && traits.sure_helps;
   Slots& slots = job.slots;
   if (wants(Measure::sure) && finite_sure) slots.sure = slots.count++;
   job.stein_control = sampled && stein && finite_sure;

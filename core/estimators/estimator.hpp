@@ -73,8 +73,8 @@ struct Traits {
   /// Only then is SURE unbiased, and used to reduce variance or to decide minimaxity.
   bool continuous = false;
   bool posterior_mean = false;
-  /// Whether the reduction costs about as much as δ does, rather than p times as much.
-  bool cheap_reduction = true;
+  /// Whether SURE is worth having as a control variate. It is not if it costs p times as much as δ.
+  bool sure_helps = true;
   /// Whether kernels depend on KernelRequest::near.
   bool local = false;
   /// Whether it is a posterior mean whose marginal is superharmonic in X's own metric, and so minimax for Q = Σ⁻¹.

@@ -45,7 +45,7 @@ class LimitedTranslation final : public Estimator {
   LimitedTranslation(const ModelPtr& model, EstimatorPtr inner, double limit)
       : Estimator(model, {.continuous = inner->traits().continuous,
                           // It is cheap for diagonal metrics only, and a trait cannot depend on the loss.
-                          .cheap_reduction = false,
+                          .sure_helps = false,
                           .local = inner->traits().local}),
         inner_(std::move(inner)),
         limits_(limit * model->covariance().diagonal_entries().cwiseSqrt()) {}

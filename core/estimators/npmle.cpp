@@ -94,7 +94,8 @@ class NpmleKernel final : public Kernel {
 
 class Npmle final : public Estimator {
  public:
-  Npmle(const ModelPtr& model, bool one_lattice) : Estimator(model, {.continuous = one_lattice}) {}
+  // Its Jacobian spikes where one atom gives way to another, which makes SURE a poor control variate.
+  Npmle(const ModelPtr& model, bool one_lattice) : Estimator(model, {.continuous = one_lattice, .sure_helps = false}) {}
   std::unique_ptr<Kernel> kernel(const KernelRequest& request) const override {
     return std::make_unique<NpmleKernel>(model(), request);
   }

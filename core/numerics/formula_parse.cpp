@@ -82,11 +82,11 @@ void define_language(mu::Parser& parser) {
 /// `1 < S < 3` would silently mean `(1 < S) < 3`, which is always 1.
 bool chains_comparisons(const std::string& text) {
   std::vector<bool> compared{false};
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '(') compared.push_back(false);
-    if (text[i] == ')' && compared.size() > 1) compared.pop_back();
-    if (text[i] == ',') compared.back() = false;
-    if (text[i] != '<' && text[i] != '>') continue;
+  for (const char c : text) {
+    if (c == '(') compared.push_back(false);
+    if (c == ')' && compared.size() > 1) compared.pop_back();
+    if (c == ',') compared.back() = false;
+    if (c != '<' && c != '>') continue;
     if (compared.back()) return true;
     compared.back() = true;
   }

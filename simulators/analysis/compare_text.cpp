@@ -34,7 +34,7 @@ std::string tally_of(const Comparison& comparison) {
                                     {Side::tied, "equal in every draw or to rounding"},
                                     {Side::untestable, "untestable (infinite variance; use `auto`)"}}) {
     if (const std::size_t count = comparison.count(side); count > 0)
-      parts.push_back(fmt::format("{} at {}", words, count));
+      parts.push_back(fmt::format("{} at {}{}", words, count, parts.empty() ? " of them" : ""));
   }
   return "It is " + joined(parts, ", ") + ".";
 }

@@ -11,6 +11,7 @@ namespace riskcurve {
 namespace {
 
 constexpr std::size_t kMostStarts = 32;
+constexpr double kPlainlyNegative = 1e-3;  // of tr(QΣ)
 
 class GapSearch {
  public:
@@ -37,7 +38,8 @@ class GapSearch {
     };
     for (std::size_t j = 1; j < starts.size(); j += 2) finish(starts[j]);
     if (!rule_.scalar_shape() && model_.length() <= GapMinimum::kMaxDimensions) {
-      starts = most_promising(std::move(starts));
+      // Once Δ is plainly negative, there is no shallow pocket to look for.
+      starts = most_promising(std::move(starts), result.value < -kPlainlyNegative * size_ ? 2 : kMostStarts);
       for_each_index(starts.size(), [&](std::size_t s) { starts[s] = polish(starts[s].at); });
       for (const Minimum& minimum : starts) finish(minimum);
     }
@@ -118,7 +120,7 @@ class GapSearch {
   }
 
   /// The best by each of the two measures, passing over those that symmetry makes the same.
-  static std::vector<Minimum> most_promising(std::vector<Minimum> all) {
+  static std::vector<Minimum> most_promising(std::vector<Minimum> all, std::size_t by_relative_gap) {
     std::vector<Minimum> chosen;
     for (const std::size_t measure : {0, 1}) {
       std::vector<Minimum> ranked;
@@ -131,7 +133,7 @@ class GapSearch {
                                  return std::abs(a.value - b.value) <= 1e-9 * std::abs(a.value);
                                }),
                    ranked.end());
-      ranked.resize(std::min(ranked.size(), measure == 0 ? kMostStarts : kMostStarts / 4));
+      ranked.resize(std::min(ranked.size(), measure == 0 ? by_relative_gap : kMostStarts / 4));
       chosen = concatenated(std::move(chosen), ranked);
     }
     return chosen;
@@ -141,7 +143,7 @@ class GapSearch {
     const BatchFunction gap = [&](const Matrix& whitened) { return at(whitened, kernel_).gap; };
     // Off the ray, which may be a saddle.
     Minimum minimum{start + 0.02 * start.norm() * random_directions(start.size(), 1), 0, true};
-    if (!(gap(minimum.at.transpose())[0] < -1e-3 * size_))
+    if (!(gap(minimum.at.transpose())[0] < -kPlainlyNegative * size_))
       minimum = descend([&](const Matrix& whitened) { return relative(at(whitened, kernel_)); }, minimum.at,
                         geometry_.reach, 1);
     if (minimum.value > 0) return minimum;

@@ -35,7 +35,8 @@ std::map<std::vector<std::string>, std::vector<std::size_t>> cells_by_label(cons
   for (std::size_t cell = 0; cell < results.cells.size(); ++cell) {
     std::vector<std::string> labels = fixed;
     for (std::size_t k = 0; k < results.swept_keys.size(); ++k) {
-      const auto place = std::ranges::find(table.keys, results.swept_keys[k]);
+      const auto place = std::ranges::find_if(
+          table.keys, [&](const std::string& key) { return same_name(key, results.swept_keys[k]); });
       if (place != table.keys.end())
         labels[place - table.keys.begin()] = canonical(to_text(results.cells[cell].labels[k]));
     }

@@ -34,6 +34,7 @@ Exit run_compare(const Arguments& arguments) {
   const std::vector<Comparison> comparisons = compare(results, arguments.optional_text("baseline"));
   if (comparisons.empty()) say("There is nothing to compare: the run has no second rule of the baseline's class.");
   std::vector<std::string> paragraphs;
+  paragraphs.reserve(comparisons.size());
   for (const Comparison& comparison : comparisons)
     paragraphs.push_back(joined(describe(results, comparison), "\n  ") + "\n");
   print(arguments.has("csv") ? to_csv(comparison_frame(results, comparisons))

@@ -111,8 +111,10 @@ std::string panel_script(const Panel& panel, Device device) {
                                   kMarks[trace.style % kMarks.size()], titled(trace.label)));
       continue;
     }
-    lines.push_back(fmt::format("'-' with lines {} lw {} dt {} {}", colour, grey ? 1 : 1.8,
-                                kDashes[grey ? 0 : trace.style % kDashes.size()], titled(trace.label)));
+    const std::string stroke =
+        fmt::format("lw {} dt {}", grey ? 1 : 1.8, kDashes[grey ? 0 : trace.style % kDashes.size()]);
+    lines.push_back(
+        fmt::format("'-' with lines {} {} {}", colour, device == Device::terminal ? "" : stroke, titled(trace.label)));
     if (device == Device::terminal) continue;
     bands.push_back(
         fmt::format("'-' using 1:3:4 with filledcurves {} fs transparent solid 0.2 noborder notitle", colour));
@@ -124,7 +126,8 @@ std::string panel_script(const Panel& panel, Device device) {
       "{}\nplot {}\n{}{}",
       literal(wrapped(panel.title, kLabelWidth), device), literal(panel.x_label, device),
       literal(device == Device::terminal ? "" : panel.y_label, device), x.text(0), y.text(0.05), tics,
-      key_columns(panel), joined(concatenated(bands, lines), ", "), band_data, line_data);
+      device == Device::terminal ? 1 : key_columns(panel), joined(concatenated(bands, lines), ", "), band_data,
+      line_data);
 }
 
 std::string page_script(std::span<const Panel> panels, Device device, const std::string& file) {
@@ -187,7 +190,8 @@ std::optional<Drawings> draw(const std::vector<Figure>& figures) {
 
 std::string draw_in_terminal(const std::vector<Panel>& panels, int columns) {
   std::string script =
-      fmt::format("set terminal dumb size {},24 nofeed ansi\nset tics scale 0\n", std::clamp(columns - 1, 40, 110));
+      fmt::format("set terminal dumb size {},24 nofeed ansi\nset tics scale 0\nset key rmargin top vertical\n",
+                  std::clamp(columns - 1, 40, 110));
   for (const Panel& panel : panels) script += panel_script(panel, Device::terminal);
   const auto finished = run_gnuplot(script, TemporaryFolder());
   return finished ? finished->output : "";

@@ -45,8 +45,8 @@ std::string summary(const Results& results) {
   if (left_out > 0) out += fmt::format("\n{} more tables are in risk.csv.\n", left_out);
   std::vector<std::string> verdicts = sure_verdicts(results);
   if (const std::size_t count = verdicts.size(); count > kMostVerdicts) {
-    std::ranges::stable_partition(verdicts,
-                                  [](const std::string& verdict) { return !verdict.ends_with("would have shown."); });
+    std::stable_partition(verdicts.begin(), verdicts.end(),
+                          [](const std::string& verdict) { return !verdict.ends_with("would have shown."); });
     verdicts.resize(kMostVerdicts);
     verdicts.push_back(fmt::format("... and {} more", count - kMostVerdicts));
   }

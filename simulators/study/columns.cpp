@@ -10,12 +10,6 @@
 namespace riskcurve {
 namespace {
 
-bool same_name(std::string_view a, std::string_view b) {
-  while (a.starts_with(' ')) a.remove_prefix(1);
-  while (a.ends_with(' ')) a.remove_suffix(1);
-  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
-}
-
 bool is_word(std::string_view cell) { return !is_missing(cell) && !Sheet::any_number(cell); }
 
 /// Whether the cells from `first` on are 0, 1, 2, …, or 1, 2, 3, …
@@ -38,7 +32,22 @@ bool is_heading(const Sheet& sheet, std::size_t r) {
          (counts_up(cells, 1, 0) || (cells.size() > 2 && counts_up(cells, 1, 1)));
 }
 
+/// A spreadsheet's last line of sums would otherwise be taken for data.
+void refuse_total(const Sheet& sheet) {
+  const std::size_t last = sheet.rows() - 1;
+  const auto is_first_cell = [&](const char* word) { return same_name(sheet.cell(last, 0), word); };
+  if (last > 2 && std::ranges::any_of(std::array{"total", "totals", "total:", "grand total", "sum"}, is_first_cell)) {
+    sheet.refuse(last, 0, {}, "this looks like a row of totals; remove it, or rename it if it is data");
+  }
+}
+
 }  // namespace
+
+bool same_name(std::string_view a, std::string_view b) {
+  while (a.starts_with(' ')) a.remove_prefix(1);
+  while (a.ends_with(' ')) a.remove_suffix(1);
+  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
 
 bool is_missing(std::string_view cell) {
   return std::ranges::any_of(std::array{"", "NA", "N/A", "#N/A", "NaN", "NULL", "None", "."},
@@ -59,6 +68,7 @@ NamedColumns::NamedColumns(const Sheet& sheet, const std::string& anchor) : shee
   header_.assign(sheet.row(header_row_).begin(), sheet.row(header_row_).end());
   for (std::size_t r = header_row_ + 1; r < sheet.rows(); ++r) rows_.push_back(r);
   require(anchor);
+  refuse_total(sheet);
   if (rows_.empty()) throw InputError(fmt::format("{}: there are no rows below the header", sheet.name()));
   // R's write.table has no header cell above the row names, which are 1, 2, 3, …
   const auto is_numbered = [&](std::size_t r) {
@@ -95,6 +105,7 @@ std::size_t NamedColumns::require(const std::string& name) const {
 std::vector<std::string> NamedColumns::names() const { return {header_.begin(), header_.end()}; }
 
 NumberBlock::NumberBlock(const Sheet& sheet, std::optional<Index> expected_rows) {
+  refuse_total(sheet);
   while (first_row < sheet.rows() && is_heading(sheet, first_row)) ++first_row;
   if (first_row == sheet.rows()) throw InputError(fmt::format("{}: there are no numbers in the file", sheet.name()));
   if (const auto first = sheet.row(first_row); counts_up(first, 0, 0) && first_row + 1 < sheet.rows() &&

@@ -38,6 +38,9 @@ struct NumberBlock {
   std::string shape(const Sheet& sheet) const;
 };
 
+/// Apart from case, and spaces around the first.
+bool same_name(std::string_view a, std::string_view b);
+
 /// Whether a cell is blank, or says that its value is missing.
 bool is_missing(std::string_view cell);
 

@@ -2,8 +2,7 @@
 #include "simulators/study/text.hpp"
 #include "tests/support.hpp"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size);  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 
 namespace riskcurve::test {
 namespace {
@@ -80,6 +79,7 @@ TEST_CASE("a matrix is read the same however it was saved") {
 TEST_CASE("a bad cell is named by its row and column") {
   for (const char* text : {"a,b\n1,2\n3,\n", "a,b\n1,2\n3,x\n", "a,b\n1,2\n3,NA\n"})
     CHECK(has(message_of([&] { numbers_in(text); }), "row 3, column 2"));
+  CHECK(has(message_of([] { numbers_in("name,x\na,1\nb,2\nTotal,3\n"); }), "row of totals"));
   const TemporaryFolder folder;
   write_file(folder, "areas.csv", "\xEF\xBB\xBFse,name\n1,a\n0,b\n2,c\n");
   const auto study =

@@ -91,7 +91,7 @@ EstimateFunction estimate_of(std::shared_ptr<const Kernel> kernel) {
 }
 
 EstimatorPtr black_box_estimator(ModelPtr model, EstimateFunction estimate, Traits traits) {
-  traits.cheap_reduction = false;
+  traits.sure_helps = false;
   return std::make_shared<BlackBox>(std::move(model), std::move(estimate), traits);
 }
 
