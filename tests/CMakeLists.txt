@@ -31,7 +31,8 @@ foreach(script IN LISTS scripts)
                        ENVIRONMENT "RISKCURVE_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endforeach()
 
-if(RISKCURVE_SANITIZE MATCHES fuzzer-no-link)
+if(RISKCURVE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  target_compile_options(riskcurve_simulators PRIVATE -fsanitize=fuzzer-no-link)  # in core it would cost too much time
   add_executable(fuzz_readers fuzz/readers.cpp)
   target_link_libraries(fuzz_readers PRIVATE riskcurve_library)
   target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

@@ -1,7 +1,7 @@
 // George (1986): the posterior mean under a mixture of harmonic priors, each scaled so that its marginal is 1 on its
 // target. δ = Σ ρ_j δ_j with ρ_j ∝ weight_j · m_j(x), and R = Σ ρ_j R_j − Cov_ρ(x − δ_j).
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/estimators/shapes/power_prior.hpp"
 #include "core/numerics/pack.hpp"

@@ -1,6 +1,6 @@
 #include "core/models/options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace riskcurve {
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "simulators/analysis/compare.hpp"
 #include "simulators/analysis/significance.hpp"

@@ -1,6 +1,6 @@
 #include "simulators/analysis/contract.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/engine/engine.hpp"
 #include "core/engine/routes/probes.hpp"

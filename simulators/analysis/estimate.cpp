@@ -1,6 +1,6 @@
 #include "simulators/analysis/estimate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/engine/routes/record.hpp"
 #include "core/numerics/errors.hpp"

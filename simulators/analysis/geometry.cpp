@@ -1,6 +1,6 @@
 #include "simulators/analysis/geometry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/estimators/shapes/mixture_prior.hpp"
 #include "core/estimators/shapes/scalar.hpp"

@@ -1,6 +1,7 @@
 #include "simulators/analysis/minimax.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/numerics/errors.hpp"
 #include "simulators/analysis/gap_search.hpp"

@@ -1,6 +1,6 @@
 #include "simulators/analysis/observations.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/numerics/dense.hpp"
 #include "core/numerics/errors.hpp"

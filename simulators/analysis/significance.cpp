@@ -1,6 +1,6 @@
 #include "simulators/analysis/significance.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // The commands that ask a question of a study or a run.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/numerics/errors.hpp"
 #include "simulators/analysis/check.hpp"

@@ -1,7 +1,7 @@
 // The commands that help to write a study or a plug-in.
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/numerics/errors.hpp"
 #include "simulators/analysis/contract.hpp"

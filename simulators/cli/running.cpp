@@ -1,6 +1,6 @@
 // The commands that fill a run's folder.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "simulators/report/analysis_figures.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/estimators/shapes/linear.hpp"
 #include "simulators/report/sweep_axis.hpp"

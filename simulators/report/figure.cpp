@@ -1,6 +1,6 @@
 #include "simulators/report/figure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

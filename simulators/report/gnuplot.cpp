@@ -1,6 +1,6 @@
 #include "simulators/report/gnuplot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

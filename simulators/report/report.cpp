@@ -1,6 +1,6 @@
 #include "simulators/report/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "simulators/analysis/findings.hpp"
 #include "simulators/report/escape.hpp"

@@ -1,6 +1,6 @@
 #include "simulators/report/risk_figures.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "simulators/store/run_record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

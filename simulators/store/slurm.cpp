@@ -1,6 +1,6 @@
 #include "simulators/store/slurm.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/numerics/errors.hpp"
 #include "simulators/store/process.hpp"

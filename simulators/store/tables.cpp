@@ -1,6 +1,6 @@
 #include "simulators/store/tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "simulators/study/columns.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "simulators/study/registry.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/numerics/errors.hpp"
 #include "core/numerics/fingerprint.hpp"

@@ -1,6 +1,6 @@
 #include "simulators/study/run_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace riskcurve {
 namespace {

@@ -1,6 +1,6 @@
 #include "simulators/study/study.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

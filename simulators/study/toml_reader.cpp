@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // toml++ asserts on some malformed input that it goes on to report properly, and assumes the assertions in a release
 // build.

@@ -1,6 +1,6 @@
 #include "core/estimators/shapes/mixture_prior.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
