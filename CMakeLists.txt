@@ -17,7 +17,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # GCC 12 warns wrongly of its own AVX-512 headers.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
 if(RISKCURVE_SANITIZE)
-  add_compile_options(-fsanitize=${RISKCURVE_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=${RISKCURVE_SANITIZE} -fno-sanitize-recover=all
+                      $<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignores.txt>)
   add_link_options(-fsanitize=${RISKCURVE_SANITIZE})
 endif()
 

@@ -5,11 +5,13 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
 
 # The rest ship no CMake package, or none that every distribution has.
 add_library(riskcurve_dependencies INTERFACE)
 target_link_libraries(riskcurve_dependencies INTERFACE TBB::tbb Boost::headers fmt::fmt nlohmann_json::nlohmann_json
-                                                       tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
+                                                       tomlplusplus::tomlplusplus Threads::Threads Iconv::Iconv
+                                                       ${CMAKE_DL_LIBS})
 
 function(require_header name header)
   find_path(${name}_INCLUDE_DIR ${header} ${ARGN} REQUIRED)

@@ -31,6 +31,12 @@ def failures(stored, fresh, trials, **changes):
 if __name__ == "__main__":
     pairs = [("auto", "auto"), ("exact", "auto"), ("plain", "plain"), ("auto", "plain")]
     rows = [
-        [f"`{a}`", f"`{b}`", failures(a, b, 1000), failures(a, b, 100, **{"estimator.js.c": 4.08})] for a, b in pairs
+        [
+            f"`{a}`",
+            f"`{b}`",
+            failures(a, b, 2000 if a == b == "auto" else 500),
+            failures(a, b, 100, **{"estimator.js.c": 4.08}),
+        ]
+        for a, b in pairs
     ]
     print_table(["Stored", "Rerun", "Fails when unchanged", "Fails with c 2% off"], rows)

@@ -184,7 +184,7 @@ class NodeBuilder {
     const auto [q, r] = thin_qr(root.asDiagonal() * frame_.basis);
     level.v = root.asDiagonal() * q;
     level.lift = r.bottomRightCorner(m, m);
-    level.log_weight = root.array().log().sum() - r.diagonal().head(frame_.rank() - m).array().log().sum();
+    level.log_weight = root.array().log().sum() - Vector(r.diagonal()).head(frame_.rank() - m).array().log().sum();
     const Matrix fits = inner_product(level.v, residuals_);
     Vector log_likelihoods =
         level.log_weight -
