@@ -22,10 +22,6 @@ double chi_square_at_normal(double df, double z) {
          (z < 0 ? boost::math::gamma_p_inv(df / 2, tail, Policy()) : boost::math::gamma_q_inv(df / 2, tail, Policy()));
 }
 
-double student_tail(double df, double t) {
-  return std::isinf(t) ? static_cast<double>(t < 0) : cdf(complement(Student(df), t));
-}
-
 double student_upper_quantile(double df, double tail) { return quantile(complement(Student(df), tail)); }
 
 double log_gamma(double x) { return boost::math::lgamma(x, Policy()); }

@@ -9,8 +9,7 @@ double normal_cdf(double z);
 double normal_upper_quantile(double tail);
 /// The χ² value with the same cumulative probability as the standard normal z.
 double chi_square_at_normal(double df, double z);
-/// P(T > t) and its inverse, for Student's t. `df` may be infinite.
-double student_tail(double df, double t);
+/// The t with P(T > t) = tail, for Student's t. `df` may be infinite.
 double student_upper_quantile(double df, double tail);
 double log_gamma(double x);
 

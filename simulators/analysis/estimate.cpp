@@ -4,7 +4,7 @@
 
 #include "core/engine/routes/record.hpp"
 #include "core/numerics/errors.hpp"
-#include "simulators/study/runner.hpp"
+#include "simulators/study/parallel.hpp"
 
 namespace riskcurve {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/numerics/dense.hpp"
 #include "simulators/analysis/observations.hpp"
 #include "simulators/analysis/optimise.hpp"
-#include "simulators/study/runner.hpp"
+#include "simulators/study/parallel.hpp"
 
 namespace riskcurve {
 namespace {

@@ -7,7 +7,7 @@
 #include "simulators/analysis/gap_search.hpp"
 #include "simulators/analysis/risk_search.hpp"
 #include "simulators/analysis/theorems.hpp"
-#include "simulators/study/runner.hpp"
+#include "simulators/study/parallel.hpp"
 
 namespace riskcurve {
 namespace {

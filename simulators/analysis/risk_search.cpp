@@ -6,7 +6,7 @@
 #include "core/numerics/dense.hpp"
 #include "simulators/analysis/gap_search.hpp"
 #include "simulators/analysis/optimise.hpp"
-#include "simulators/study/runner.hpp"
+#include "simulators/study/parallel.hpp"
 
 namespace riskcurve {
 namespace {

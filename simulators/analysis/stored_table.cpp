@@ -13,7 +13,7 @@ namespace {
 
 /// The same for a value however a spreadsheet has saved it.
 std::string canonical(std::string_view text) {
-  if (const auto number = Sheet::any_number(text)) return fmt::format("{:.10g}", *number + 0.0);
+  if (const auto number = Sheet::any_number(text)) return fmt::format("{:.15g}", *number + 0.0);
   if (text == "TRUE" || text == "True") return "true";
   return text == "FALSE" || text == "False" ? "false" : std::string(without_guard(text));
 }

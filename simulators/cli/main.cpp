@@ -8,7 +8,7 @@
 #include "core/numerics/errors.hpp"
 #include "simulators/cli/command.hpp"
 #include "simulators/cli/console.hpp"
-#include "simulators/study/runner.hpp"
+#include "simulators/study/parallel.hpp"
 #include "simulators/study/text.hpp"
 
 namespace riskcurve::cli {

@@ -6,9 +6,11 @@
 #include <cmath>
 #include <span>
 
+#include "core/numerics/block.hpp"
 #include "core/numerics/errors.hpp"
 #include "simulators/store/process.hpp"
-#include "simulators/study/runner.hpp"
+#include "simulators/study/frame.hpp"
+#include "simulators/study/parallel.hpp"
 #include "simulators/study/text.hpp"
 
 namespace riskcurve {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/numerics/errors.hpp"
-#include "simulators/study/runner.hpp"
+#include "simulators/study/parallel.hpp"
 #include "simulators/study/text.hpp"
 
 namespace riskcurve {

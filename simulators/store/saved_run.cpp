@@ -26,8 +26,12 @@ OutputFolder cleared_folder(const fs::path& path) {
 void write_results(OutputFolder& folder, const Results& results, const Shard& shard, double reused) {
   const bool durable = results.seconds > 1;  // else redoing the run is quicker than waiting for the disk
   const Files tables = shard.count == 1 ? table_files(results) : Files();
-  folder.write(tables, durable);
-  folder.write({{"run.json", to_json(results, shard, tables, reused)}}, durable);  // last: it marks the run as finished
+  Files record;
+  for_each_index(2, [&](std::size_t task) {
+    if (task == 0) folder.write(tables, durable);
+    if (task == 1) record["run.json"] = to_json(results, shard, tables, reused);
+  });
+  folder.write(record, durable);  // last: it marks the run as finished
 }
 
 class ShardLogs final : public WorkStore {

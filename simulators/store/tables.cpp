@@ -7,6 +7,7 @@
 
 #include "core/numerics/errors.hpp"
 #include "simulators/store/run_record.hpp"
+#include "simulators/study/parallel.hpp"
 #include "simulators/study/sheet.hpp"
 #include "simulators/study/text.hpp"
 
@@ -50,8 +51,9 @@ Row row_of(const Sheet& sheet, std::size_t r, std::size_t first, std::size_t cel
 
 Files table_files(const Results& results) {
   Files files;
-  files["risk.csv"] = to_csv(results.frame());
-  files["batches.npy"] = batches_npy(results.rows);
+  const std::array contents{&files["batches.npy"], &files["risk.csv"]};
+  for_each_index(2,
+                 [&](std::size_t i) { *contents[i] = i == 0 ? batches_npy(results.rows) : to_csv(results.frame()); });
   return files;
 }
 

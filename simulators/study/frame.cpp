@@ -5,6 +5,7 @@
 #include <cmath>
 #include <memory>
 
+#include "simulators/study/parallel.hpp"
 #include "simulators/study/sheet.hpp"
 #include "simulators/study/text.hpp"
 
@@ -44,8 +45,7 @@ std::string to_text(const Field& field) {
 }
 
 std::string to_csv(const Frame& frame) {
-  std::string out;
-  const auto append_row = [&](const std::vector<Field>& fields) {
+  const auto append_row = [](std::string& out, const std::vector<Field>& fields) {
     for (const Field& field : fields) {
       if (const auto* text = std::get_if<std::string>(&field)) {
         append_text(out, *text);
@@ -55,9 +55,14 @@ std::string to_csv(const Frame& frame) {
       out += &field == &fields.back() ? '\n' : ',';
     }
   };
-  append_row({frame.columns.begin(), frame.columns.end()});
-  for (std::size_t i = 0; i < frame.size; ++i) append_row(frame.row(i));
-  return out;
+  constexpr std::size_t kRowsInPart = 4096;
+  std::vector<std::string> parts(frame.size / kRowsInPart + 1);
+  append_row(parts.front(), {frame.columns.begin(), frame.columns.end()});
+  for_each_index(parts.size(), [&](std::size_t part) {
+    for (std::size_t i = part * kRowsInPart; i < std::min(frame.size, (part + 1) * kRowsInPart); ++i)
+      append_row(parts[part], frame.row(i));
+  });
+  return joined(parts, "");
 }
 
 std::string_view without_guard(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/numerics/errors.hpp"
+#include "simulators/study/parallel.hpp"
 
 namespace riskcurve {
 
@@ -33,13 +34,15 @@ bool Series::is_cross_term() const {
 
 std::vector<std::vector<Series>> series_by_cell(const Results& results) {
   std::vector<std::vector<Series>> cells(results.cells.size());
-  std::map<std::tuple<std::size_t, std::string_view, std::string_view, Measure>, std::size_t> places;
-  for (const Row& row : results.rows) {
-    std::vector<Series>& series = cells[row.cell];
-    const auto [place, added] = places.try_emplace({row.cell, row.rule, row.loss, row.measure}, series.size());
-    if (added) series.push_back({row.cell, row.rule, row.loss, row.measure});
-    series[place->second].rows.push_back(&row);
-  }
+  for_each_index(cells.size(), [&](std::size_t cell) {
+    std::map<std::tuple<std::string_view, std::string_view, Measure>, std::size_t> places;
+    for (auto row = std::ranges::lower_bound(results.rows, cell, {}, &Row::cell);
+         row != results.rows.end() && row->cell == cell; ++row) {
+      const auto [place, added] = places.try_emplace({row->rule, row->loss, row->measure}, cells[cell].size());
+      if (added) cells[cell].push_back({cell, row->rule, row->loss, row->measure});
+      cells[cell][place->second].rows.push_back(&*row);
+    }
+  });
   return cells;
 }
 

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <chrono>
 
@@ -109,33 +106,6 @@ Fingerprint identity_of(const PlannedCell& cell) {
 
 }  // namespace
 
-void for_each_index(std::size_t count, const std::function<void(std::size_t)>& task) {
-  std::mutex mutex;
-  std::atomic<std::size_t> first_failed = count, next = 0;
-  std::exception_ptr failure;
-  // Indices are taken in order, so an early failure is met early.
-  tbb::parallel_for(0, static_cast<int>(std::min<std::size_t>(count, tbb::this_task_arena::max_concurrency())),
-                    [&](int) {
-                      for (std::size_t i = next++; i < first_failed; i = next++) {
-                        try {
-                          task(i);
-                        } catch (...) {
-                          const std::lock_guard lock(mutex);
-                          if (i > first_failed) continue;
-                          first_failed = i;
-                          failure = std::current_exception();
-                        }
-                      }
-                    });
-  if (failure) std::rethrow_exception(failure);
-}
-
-void with_threads(int threads, const std::function<void()>& work) {
-  if (threads == 0) return work();
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-  tbb::task_arena(threads).execute(work);
-}
-
 Runner::Runner(const Study& study) : study_(study), planned_(study.sweep().cells()) {
   constexpr Index kKeptDoubles = Index{1} << 25;
   const auto start = std::chrono::steady_clock::now();
@@ -184,6 +154,9 @@ Results Runner::run(const RunControl& control) const {
     }
   });
   Results results = outline_;
+  std::size_t count = 0;
+  for (const std::vector<Row>& of_one : rows) count += of_one.size();
+  results.rows.reserve(count);
   for (std::vector<Row>& of_one : rows) std::ranges::move(of_one, std::back_inserter(results.rows));
   results.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return results;

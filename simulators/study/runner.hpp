@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/engine.hpp"
+#include "simulators/study/parallel.hpp"
 #include "simulators/study/study.hpp"
 
 namespace riskcurve {
@@ -21,11 +22,5 @@ class Runner {
   Results outline_;
   std::vector<std::unique_ptr<PlannedCell>> planned_;  // null where a cell is too large to keep, and is bound again
 };
-
-/// Calls `task` for each index in parallel. If some throw, the lowest index's exception is passed on.
-void for_each_index(std::size_t count, const std::function<void(std::size_t)>& task);
-
-/// Runs `work` on at most this many threads, or with 0 on all that the machine has.
-void with_threads(int threads, const std::function<void()>& work);
 
 }  // namespace riskcurve

@@ -1,7 +1,6 @@
 #include "simulators/study/text.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <iconv.h>
 
 #include <algorithm>
@@ -87,7 +86,12 @@ std::string suggestion(const std::string& wrong, const std::vector<std::string>&
 }
 
 std::string joined(const std::vector<std::string>& parts, const std::string& separator) {
-  return fmt::format("{}", fmt::join(parts, separator));
+  std::size_t size = 0;
+  for (const std::string& part : parts) size += part.size() + separator.size();
+  std::string whole;
+  whole.reserve(size);
+  for (const std::string& part : parts) whole.append(&part == &parts.front() ? "" : separator).append(part);
+  return whole;
 }
 
 std::size_t display_width(std::string_view text) {

@@ -51,6 +51,11 @@ def test_run(case, method):
             assert float(row["se"]) <= (1e-8 if method == "exact" else 0.05) * size, row
 
 
+@cases("run")
+def test_check_takes_the_answers_as_a_table(case):
+    assert "passed" in riskcurve("check", case, case.with_suffix(".csv")).stdout
+
+
 @cases("estimate")
 def test_estimate(case):
     for row, answer in beside_answers(

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+namespace riskcurve {
+
+/// Calls `task` for each index in parallel. If some throw, the lowest index's exception is passed on.
+void for_each_index(std::size_t count, const std::function<void(std::size_t)>& task);
+
+/// Runs `work` on at most this many threads, or with 0 on all that the machine has.
+void with_threads(int threads, const std::function<void()>& work);
+
+}  // namespace riskcurve
