@@ -44,6 +44,9 @@ EstimatorKind baranchik_kind() {
             const Formula tau = options.formula("tau", "S", {{"p", model->p()}, {"k", target.residual_dimension()}});
             const auto [roughness, poles] = tau.analyse(false);
             if (!poles.empty()) options.refuse("tau", fmt::format("is unbounded at S = {:.6g}", poles.front()));
+            // S's density falls like e^(−S/2), and the loss is about τ²/S.
+            if (std::abs(tau(2000)) > std::exp(499))
+              options.refuse("tau", "grows like exp(S/4) or faster, which makes the quadratic risk infinite");
             const double order = order_at_zero(tau);
             return std::make_shared<ScalarRule>(
                 model, ScalarShape(*model, target, {std::make_shared<TauOverS>(tau, order < 1), roughness, order}));

@@ -35,6 +35,8 @@ EstimatorKind coordinatewise_kind() {
             if (!poles.empty())
               options.refuse("rule", fmt::format("is unbounded at z = {:.6g}, where it can make the risk infinite",
                                                  poles.front()));
+            if (std::max(std::abs(rule(-40)), std::abs(rule(40))) > std::exp(399))
+              options.refuse("rule", "grows like exp(z²/4) or faster, which makes the quadratic risk infinite");
             return std::make_shared<CoordinateRule>(model,
                                                     CoordinateShape{std::make_shared<FormulaShift>(rule), roughness});
           }};

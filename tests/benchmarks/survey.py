@@ -85,8 +85,8 @@ def numpy_seconds(make_rule, loss, p, dense, points, draws):
 
 def measure(name, changes, rule, loss, p, dense, points):
     work = p * (1 + p / 100 * dense) * SLOW.get(name, 1) * (p / 3 if name == "unknown-covariance" else 1)
-    draws = int(np.clip(3e7 / (work * (points + 5)), 64 if name == "npmle" else 512, 1e6))
-    points = int(np.clip(5e8 / (work * draws), min(points, 10), points))
+    draws = int(np.clip(1e7 / (work * (points + 5)), 64 if name == "npmle" else 512, 1e6))
+    points = int(np.clip(2e8 / (work * draws), min(points, 10), points))
     model = {
         "p": p,
         "covariance1" if name == "two-sample" else "covariance": {"ar1": 0.5} if dense else {"linspace": [0.5, 2]},

@@ -69,6 +69,10 @@ TEST_CASE("an infinite risk is inf, and an infinite variance is flagged under pl
     CHECK(row_of(results_of(kSteinStudy, {method, "model.p=2", "estimator.js.c=1", "estimator.plus.c=1"}), "js", {3})
               .value == kInfinity);
   }
+  for (const char* rule :
+       {"estimator.js={kind='baranchik', tau='exp(S)'}", "estimator.js={kind='coordinatewise', rule='-exp(z^2)'}"}) {
+    CHECK(has(message_of([&] { results_of(kSteinStudy, {rule}); }), "risk infinite"));
+  }
   const Results heavy = results_of(kSteinStudy, {"run.method=plain", "model.p=4"});
   CHECK(row_of(heavy, "js").df == 0);
   CHECK(row_of(heavy, "plus").df > 0);
