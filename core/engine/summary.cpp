@@ -103,6 +103,8 @@ Estimate controlled(const Job& job, Index component, Measure measure, const Tota
   if (measure != Measure::sure && measure != Measure::sure_bias && job.stein_control)
     controls.push_back(means(slots.sure_bias));
   Estimate result = with_control_variates(means(slot_of(slots, measure)), controls);
+  // With few points in a scramble, its outermost one skews it, and t intervals come out short. The factor is empirical.
+  if (job.route >= RouteKind::ray) result.se *= 1 + 20 / std::sqrt(static_cast<double>(totals.replications()));
   if (job.route >= RouteKind::ray && slots.mle >= 0)
     result.se = std::hypot(result.se, rare_shrinkage(job, component, means(0), means(slots.mle)) /
                                           static_cast<double>(totals.replications()));

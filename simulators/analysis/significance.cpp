@@ -22,7 +22,9 @@ double unseen_events(double size, const Row& row) {
   constexpr double kExpectedCount = 12;  // an event this frequent is missed once in 160,000 runs
                                          // The reduced routes sample far into the tails on purpose.
   const bool sampled = row.replications > 0 && (row.method == "plain" || row.method == "sobol") && std::isfinite(size);
-  return sampled ? kExpectedCount * std::abs(size) / static_cast<double>(row.replications) : 0;
+  // A rare loss can be many times the risk. Only `plain` has nothing for that in its se.
+  const double worth = (row.method == "plain" ? 8 : 1) * std::abs(size);
+  return sampled ? kExpectedCount * worth / static_cast<double>(row.replications) : 0;
 }
 
 std::string rounded(const Estimate& estimate) {
