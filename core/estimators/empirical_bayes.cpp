@@ -149,7 +149,7 @@ EstimatorKind empirical_bayes_kind() {
                                                                {"ml", FitCriterion::ml},
                                                                {"moments", FitCriterion::moments},
                                                                {"sure", FitCriterion::sure}};
-            const Target target = options.target("toward", *model, model->two_sample() ? "pooled" : "mean");
+            const Target target = read_toward(options, *model, "mean");
             return std::make_shared<EmpiricalBayes>(
                 model, target, criteria.at(options.choice("fit", {"reml", "ml", "moments", "sure"})));
           }};

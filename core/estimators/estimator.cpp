@@ -7,8 +7,8 @@ void require_known_covariance(Options& options, const Model& model) {
     options.refuse("kind", "this rule is defined only for a model whose covariance is known");
 }
 
-Target read_toward(Options& options, const Model& model) {
-  return options.target("toward", model, model.two_sample() ? "pooled" : "");
+Target read_toward(Options& options, const Model& model, const std::string& fallback) {
+  return options.target("toward", model, model.two_sample() ? "pooled" : fallback);
 }
 
 }  // namespace riskcurve

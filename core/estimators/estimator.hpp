@@ -117,8 +117,8 @@ using EstimatorKind = Kind<EstimatorPtr>;
 /// Refuses a kind that is defined only where Σ is known.
 void require_known_covariance(Options& options, const Model& model);
 
-/// The `toward` key: by default the origin, or the pooled mean of two samples.
-Target read_toward(Options& options, const Model& model);
+/// The `toward` key. By default it is the pooled mean of two samples, and otherwise `fallback`, or the origin.
+Target read_toward(Options& options, const Model& model, const std::string& fallback = "");
 inline const KeyHelp kTowardHelp{"toward",
                                  R"(a point (default 0), "mean", "trend", "pooled" or { regressors = MATRIX })"};
 inline const KeyHelp kParametersHelp{"parameters", "names for use in formulas, as { b = 2 }"};

@@ -7,7 +7,7 @@ namespace {
 
 EstimatorPtr make_hierarchical(Options& options, const ModelPtr& model) {
   require_known_covariance(options, *model);
-  MixturePrior prior(options.target("toward", *model, model->two_sample() ? "pooled" : "mean"),
+  MixturePrior prior(read_toward(options, *model, "mean"),
                      options.has("variance_prior") ? read_density(options, "variance_prior", "v") : power_of_xi(0));
   prior.read_beta_prior(options);
   if (options.has("stage_df")) prior.stage_df = options.positive("stage_df");

@@ -20,7 +20,8 @@ double critical_value(double level, std::size_t count, double df) {
 
 double unseen_events(double size, const Row& row) {
   constexpr double kExpectedCount = 12;  // an event this frequent is missed once in 160,000 runs
-                                         // The reduced routes sample far into the tails on purpose.
+
+  // The reduced routes sample far into the tails on purpose.
   const bool sampled = row.replications > 0 && (row.method == "plain" || row.method == "sobol") && std::isfinite(size);
   // A rare loss can be many times the risk. Only `plain` has nothing for that in its se.
   const double worth = (row.method == "plain" ? 8 : 1) * std::abs(size);

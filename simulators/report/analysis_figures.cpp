@@ -15,9 +15,7 @@ std::string with_cell(const Study& study, const Estimates& cell, const std::stri
 void add_accuracy(const Study& study, const Walk& walk, const Estimates& cell, FigureBuilder& figure) {
   for (const Estimates::Item& item : cell.items) {
     if (item.quantity != Quantity::sure && item.quantity != Quantity::posterior_loss) continue;
-    if (const LinearShape* linear = cell.cell.estimators[item.estimator].product->linear_shape();
-        linear && linear->is_mle())
-      continue;
+    if (is_mle(*cell.cell.estimators[item.estimator].product)) continue;
     const auto& [loss_name, loss, fingerprint] = cell.cell.losses[item.loss];
     const std::size_t ray = item.row / walk.steps.size();
     const bool sure = item.quantity == Quantity::sure;

@@ -55,7 +55,7 @@ bool all_on_target(const Estimator& rule, const ThetaSet& theta) {
 /// Whether the risk is a function of θ's distance from the target alone.
 bool is_symmetric(const Model& model, const Scoring& scoring) {
   const Estimator& rule = *scoring.estimator;
-  if (rule.linear_shape() && rule.linear_shape()->is_mle()) return !scoring.loss.function;
+  if (is_mle(rule)) return !scoring.loss.function;
   const MixturePrior* prior = rule.mixture_prior();
   const bool spherical = (rule.scalar_shape() && rule.scalar_shape()->spherical) ||
                          (rule.linear_shape() && rule.linear_shape()->shrink.is_uniform()) ||
@@ -87,8 +87,7 @@ CellFacts facts_of(const PlannedCell& cell, std::vector<Field> labels) {
           mle_risk(model, normal_divergence(*beta, model.future_covariance(), model.covariance() * (1 - *beta)))};
     }
     if (job.loss().function) minimax.clear();
-    const LinearShape* linear = job.estimator().linear_shape();
-    facts.pairs.push_back({pair.rule, pair.loss, pair.is_predictor, linear && linear->is_mle(), std::move(minimax),
+    facts.pairs.push_back({pair.rule, pair.loss, pair.is_predictor, is_mle(job.estimator()), std::move(minimax),
                            on_target[&job.estimator()],
                            !problem.theta.prior_covariance && model.length() > 1 && !is_symmetric(model, pair.scoring),
                            job.resolution});

@@ -14,8 +14,8 @@ std::optional<Operator> leading_frame(const Tile& tile, const Estimator& rule) {
   Vector leading = white;
   if (const ScalarShape* shape = rule.scalar_shape()) {
     leading = shape->residual.transposed() * (shape->residual * white);
-  } else if (const Target* target = rule.target()) {
-    const Matrix basis = thin_qr(whiten.times(target->basis())).q;
+  } else {
+    const Matrix basis = thin_qr(whiten.times(rule.target()->basis())).q;
     leading -= product(basis, inner_product(basis, white));
   }
   if (!(leading.norm() > 1e-8 * white.norm())) return std::nullopt;

@@ -12,6 +12,8 @@ struct LinearShape {
   bool is_mle() const { return shrink.is_uniform() && shrink.multiple() == 0; }
 };
 
+inline bool is_mle(const Estimator& rule) { return rule.linear_shape() && rule.linear_shape()->is_mle(); }
+
 EstimatorPtr linear_estimator(ModelPtr model, LinearShape shape);
 
 /// tr(QA) for each requested metric, then each requested entry of (A + Aᵗ)/2.
