@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(riskcurve VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "The frequentist risk of estimators of a normal mean")
+project(riskcurve VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "The frequentist risk of estimators of a normal mean")
 
 option(RISKCURVE_TESTS "Build the tests with everything else" OFF)
 option(RISKCURVE_PYTHON "Build the Python module" OFF)

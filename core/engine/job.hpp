@@ -47,8 +47,7 @@ struct Job {
   const Loss& loss() const { return pair->scoring.loss; }
   /// For a job whose loss has one.
   const QuadraticForm& form() const { return *loss().form; }  // NOLINT(bugprone-unchecked-optional-access)
-  /// Routes share their work between the multiples of the identity, and then apply this factor.
-  double metric_scale() const { return form().metric.is_uniform() ? form().metric.multiple() : 1; }
+
   Index components() const { return std::max<Index>(1, static_cast<Index>(entries.size())); }
   bool costly_calls() const { return estimator().traits().costly_calls || loss().costly_calls; }
   bool needs_work() const { return loss_tail != Tail::infinite_mean; }

@@ -12,7 +12,8 @@ struct FitFrame {
   FitCriterion criterion;
   Target target;
   Vector d;
-  Operator rotate, residual, back;  // Γᵗ, the residual from the target in those coordinates, and ΣΓ
+  Operator rotate, back;  // Γᵗ and ΣΓ
+  AffineMap residual;     // from the target, in those coordinates
   Matrix basis;
 
   FitFrame(const Model& model, Target toward, FitCriterion fit) : criterion(fit), target(std::move(toward)) {
@@ -21,13 +22,11 @@ struct FitFrame {
     rotate = vectors.transposed();
     back = vectors * Operator::diagonal(d);
     basis = thin_qr(rotate.times(target.basis())).q;
-    residual = Operator::identity(d.size()).plus_low_rank(-basis, basis) * rotate;
+    residual = {Operator::identity(d.size()).plus_low_rank(-basis, basis) * rotate, target.point};
   }
 
-  VarianceFit fitted(const Block& x, Scratch& scratch) const {
-    Block centred = scratch.block(x.rows(), x.cols());
-    add_to_lanes(x, -target.point, centred);
-    VarianceFit fit(criterion, d, basis, residual.apply(centred, scratch), scratch);
+  VarianceFit fitted(const Observed& observed, Scratch& scratch) const {
+    VarianceFit fit(criterion, d, basis, residual.apply(observed, scratch), scratch);
     fit.optimise(scratch);
     return fit;
   }
@@ -44,7 +43,7 @@ class EmpiricalBayesKernel final : public Kernel {
 
   void apply(const Observed& observed, KernelOutput& out, Scratch scratch) const override {
     const Index lanes = observed.x.rows(), p = observed.x.cols();
-    VarianceFit fit = frame_.fitted(observed.x, scratch);
+    VarianceFit fit = frame_.fitted(observed, scratch);
     out.shift = frame_.back.apply(fit.score(), scratch);
     if (metrics_.empty() && entries_.empty()) return;
 
@@ -105,12 +104,13 @@ class EmpiricalBayes final : public Estimator {
     return closed_form_ ? closed_form_->kernel(request) : std::make_unique<EmpiricalBayesKernel>(frame_, request);
   }
   const Target* target() const override { return &frame_.target; }
+  const AffineMap* first_map() const override { return closed_form_ ? closed_form_->first_map() : &frame_.residual; }
   const ScalarShape* scalar_shape() const override { return closed_form_ ? closed_form_->scalar_shape() : nullptr; }
 
   Fit fit(const Vector& x, const Vector& /*estimate*/) const override {
     Arena arena;
     Scratch scratch(arena);
-    const double v = frame_.fitted(block_of(x.transpose(), scratch), scratch).variance()(0);
+    const double v = frame_.fitted({block_of(x.transpose(), scratch)}, scratch).variance()(0);
     const Target& target = frame_.target;
     const Eigen::ArrayXd w = 1 / (frame_.d.array() + v);
     const Operator whiten = Operator::diagonal(w.sqrt()) * frame_.rotate;

@@ -83,6 +83,18 @@ struct Traits {
   bool costly_calls = false;
 };
 
+/// x ↦ map·(x − centre).
+struct AffineMap {
+  Operator map;
+  Vector centre;
+
+  Block apply(const Block& x, Scratch& scratch) const { return map.apply(centred_lanes(x, centre, scratch), scratch); }
+  /// For a rule's `first_map`.
+  Block apply(const Observed& observed, Scratch& scratch) const {
+    return observed.mapped.size() > 0 ? observed.mapped : apply(observed.x, scratch);
+  }
+};
+
 /// A rule δ(x), bound to a model.
 class Estimator {
  public:
@@ -97,6 +109,8 @@ class Estimator {
 
   /// What it shrinks toward, if that is one point or subspace.
   virtual const Target* target() const { return nullptr; }
+  /// What its kernels do to x first. A dense map of the noise is then made once, and not at every θ.
+  virtual const AffineMap* first_map() const { return nullptr; }
   virtual const LinearShape* linear_shape() const { return nullptr; }
   virtual const ScalarShape* scalar_shape() const { return nullptr; }
   virtual const CoordinateShape* coordinate_shape() const { return nullptr; }

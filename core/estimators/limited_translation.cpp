@@ -59,6 +59,7 @@ class LimitedTranslation final : public Estimator {
   }
 
   const Target* target() const override { return inner_->target(); }
+  const AffineMap* first_map() const override { return inner_->first_map(); }
 
  private:
   EstimatorPtr inner_;

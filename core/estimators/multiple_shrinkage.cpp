@@ -13,7 +13,7 @@ namespace {
 struct Component {
   EstimatorPtr rule;
   double log_weight;
-  Operator to_residual;
+  AffineMap to_residual;                      // from the whitened x
   std::shared_ptr<const Table> log_marginal;  // of S
 };
 
@@ -33,19 +33,21 @@ void normalise_logs(Block logs, double* log_total) {
 
 class MultipleShrinkageKernel final : public Kernel {
  public:
-  MultipleShrinkageKernel(const std::vector<Component>& components, KernelRequest request)
-      : components_(components), request_(std::move(request)) {
+  MultipleShrinkageKernel(const std::vector<Component>& components, const AffineMap& whiten, KernelRequest request)
+      : components_(components), whiten_(whiten), request_(std::move(request)) {
     for (const Component& component : components) kernels_.push_back(component.rule->kernel(request_));
   }
 
   void apply(const Observed& observed, KernelOutput& out, Scratch scratch) const override {
-    const Block shares = posterior_shares(observed.x, scratch);
+    const Block white = whiten_.apply(observed, scratch), shares = posterior_shares(white, scratch);
     KernelOutput part(request_, observed.x.rows(), observed.x.cols(), scratch);
     out.shift.setZero();
     out.traces.setZero();
     out.entries.setZero();
     for (Index j = 0; j < shares.cols(); ++j) {
-      kernels_[j]->apply(observed, part, scratch);
+      Scratch temporary = scratch;
+      const Block residual = components_[j].to_residual.apply(white, temporary);
+      kernels_[j]->apply({.x = observed.x, .mapped = residual}, part, temporary);
       add_outer_square(part, -1, scratch);
       out.shift += part.shift.colwise() * shares.col(j);
       out.traces += part.traces.colwise() * shares.col(j);
@@ -55,16 +57,14 @@ class MultipleShrinkageKernel final : public Kernel {
   }
 
  private:
-  Block posterior_shares(const Block& x, Scratch& scratch) const {
-    Block shares = scratch.block(x.rows(), static_cast<Index>(components_.size()));
-    Block centred = scratch.block(x.rows(), x.cols());
-    double* distance = scratch.lanes(x.rows());
+  Block posterior_shares(const Block& white, Scratch& scratch) const {
+    Block shares = scratch.block(white.rows(), static_cast<Index>(components_.size()));
+    double* distance = scratch.lanes(white.rows());
     for (Index j = 0; j < shares.cols(); ++j) {
       Scratch temporary = scratch;
-      add_to_lanes(x, -components_[j].rule->scalar_shape()->centre, centred);
-      const Block residual = components_[j].to_residual.apply(centred, temporary);
+      const Block residual = components_[j].to_residual.apply(white, temporary);
       lane_dot(residual, residual, distance);
-      components_[j].log_marginal->evaluate(distance, x.rows(), column(shares, j), nullptr, temporary);
+      components_[j].log_marginal->evaluate(distance, white.rows(), column(shares, j), nullptr, temporary);
       shares.col(j) += components_[j].log_weight;
     }
     normalise_logs(shares, distance);
@@ -84,6 +84,7 @@ class MultipleShrinkageKernel final : public Kernel {
   }
 
   const std::vector<Component>& components_;
+  const AffineMap& whiten_;
   KernelRequest request_;
   std::vector<std::unique_ptr<Kernel>> kernels_;
 };
@@ -112,12 +113,15 @@ class SummedMarginal final : public Marginal {
 
 class MultipleShrinkage final : public Estimator {
  public:
-  MultipleShrinkage(ModelPtr model, std::vector<Component> components)
+  MultipleShrinkage(ModelPtr model, AffineMap whiten, std::vector<Component> components)
       : Estimator(std::move(model), {.continuous = true, .posterior_mean = true, .superharmonic = true}),
+        whiten_(std::move(whiten)),
         components_(std::move(components)) {}
 
+  const AffineMap* first_map() const override { return &whiten_; }
+
   std::unique_ptr<Kernel> kernel(const KernelRequest& request) const override {
-    return std::make_unique<MultipleShrinkageKernel>(components_, request);
+    return std::make_unique<MultipleShrinkageKernel>(components_, whiten_, request);
   }
 
   std::shared_ptr<const Marginal> marginal(const Operator& covariance) const override {
@@ -131,6 +135,7 @@ class MultipleShrinkage final : public Estimator {
   }
 
  private:
+  AffineMap whiten_;
   std::vector<Component> components_;
 };
 
@@ -141,6 +146,7 @@ EstimatorPtr make_multiple_shrinkage(Options& options, const ModelPtr& model) {
   const Vector weights = options.has("weights") ? options.vector("weights", count) : Vector::Ones(count);
   if (!(weights.minCoeff() >= 0 && weights.maxCoeff() > 0))
     options.refuse("weights", "must be at least 0, and not all 0");
+  const AffineMap whiten{model->whiten(), targets.front().point};
   std::vector<Component> components;
   for (Index j = 0; j < count; ++j) {
     const Index k = targets[j].residual_dimension();
@@ -152,10 +158,12 @@ EstimatorPtr make_multiple_shrinkage(Options& options, const ModelPtr& model) {
     const double n = static_cast<double>(k) / 2 - 1;
     const EstimatorPtr rule = power_prior_estimator(model, targets[j], n);
     const auto log_mass = [n](double s) { return truncated_gamma(n, s).log_mass; };
-    components.push_back({rule, std::log(weights[j]), rule->scalar_shape()->residual * model->whiten(),
+    components.push_back({rule,
+                          std::log(weights[j]),
+                          {rule->scalar_shape()->residual, whiten.map * Vector(targets[j].point - whiten.centre)},
                           std::make_shared<Table>(log_mass, Table::Domain{.scale = 2 * n + 2, .size_floor = 1 + n})});
   }
-  return std::make_shared<MultipleShrinkage>(model, std::move(components));
+  return std::make_shared<MultipleShrinkage>(model, whiten, std::move(components));
 }
 
 }  // namespace

@@ -30,19 +30,6 @@ void estimate_variance(Options& options, Model::Spec& spec) {
   if (!(spec.df >= 1 && spec.df <= 1e9)) options.refuse("df", "must be from 1 to 1e9");
 }
 
-Operator block_diagonal(const Operator& first, const Operator& second) {
-  const Index p = first.size();
-  if (first.is_diagonal() && second.is_diagonal()) {
-    Vector entries(2 * p);
-    entries << first.diagonal_entries(), second.diagonal_entries();
-    return Operator::diagonal(std::move(entries));
-  }
-  Matrix entries = Matrix::Zero(2 * p, 2 * p);
-  entries.topLeftCorner(p, p) = first.to_dense();
-  entries.bottomRightCorner(p, p) = second.to_dense();
-  return Operator::dense(std::move(entries));
-}
-
 }  // namespace
 
 ModelKind normal_kind() {
@@ -104,9 +91,9 @@ ModelKind two_sample_kind() {
           [](Options& options, const ModelPtr&) {
             const Index p = read_dimension(options, "covariance1", kMaxLength / 2);
             const Operator first = options.matrix("covariance1", p, Definite::positive);
-            Model::Spec spec =
-                scaled_spec(options, p, block_diagonal(first, options.matrix("covariance2", p, Definite::positive)));
-            spec.two_sample = true;
+            const Operator second = options.matrix("covariance2", p, Definite::positive);
+            Model::Spec spec = scaled_spec(options, p, Operator::block_diagonal(first, second));
+            spec.samples = {first * spec.variance, second * spec.variance};
             if (options.has("df")) estimate_variance(options, spec);
             return std::make_shared<const Model>(std::move(spec));
           }};

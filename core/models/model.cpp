@@ -8,8 +8,7 @@ namespace riskcurve {
 Matrix Target::basis() const {
   if (!pooled) return regressors;
   if (point.size() > kMaxDenseLength)
-    throw InputError("only scalar shrinkage with diagonal covariances can pool two samples with p above " +
-                     std::to_string(kMaxDenseLength / 2));
+    throw InputError("only scalar shrinkage can pool two samples with p above " + std::to_string(kMaxDenseLength / 2));
   return Matrix::Identity(rank(), rank()).replicate(2, 1);
 }
 

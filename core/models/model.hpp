@@ -39,9 +39,9 @@ class Model {
     Operator covariance;
     std::optional<Operator> future_covariance;  // Σ_y, by default Σ
     Scale scale = Scale::known;
-    double variance = 1;  // σ², which s estimates
-    double df = 0;        // of s, or of the sample covariance
-    bool two_sample = false;
+    double variance = 1;            // σ², which s estimates
+    double df = 0;                  // of s, or of the sample covariance
+    std::vector<Operator> samples;  // the covariance of each, if there are two
   };
   explicit Model(Spec spec);
 
@@ -51,7 +51,9 @@ class Model {
   Scale scale() const { return spec_.scale; }
   double variance() const { return spec_.variance; }
   double df() const { return spec_.df; }
-  bool two_sample() const { return spec_.two_sample; }
+  bool two_sample() const { return !spec_.samples.empty(); }
+  /// Of X₁ − X₂.
+  Operator difference_covariance() const { return spec_.samples.at(0) + spec_.samples.at(1); }
 
   const Operator& covariance() const { return spec_.covariance; }
   const Operator& future_covariance() const {
@@ -72,7 +74,7 @@ class Model {
  private:
   Spec spec_;
   Operator root_;
-  mutable std::once_flag whiten_once_, precision_once_;  // O(p³) each, and many studies need neither
+  mutable std::once_flag whiten_once_, precision_once_;  // many studies need neither
   mutable Operator whiten_, precision_;
 };
 
@@ -85,6 +87,8 @@ struct Observed {
   const double* s = nullptr;
   /// In `unknown-covariance`, the lower-triangular A with Σ̂ = (LA)(LA)ᵗ. Entry (i, j) is column wishart_column(i, j).
   Block wishart{nullptr, 0, 0};
+  /// What the rule's `first_map` gives, if the caller has that more cheaply than from x.
+  Block mapped{nullptr, 0, 0};
 };
 
 constexpr Index wishart_column(Index i, Index j) { return i * (i + 1) / 2 + j; }

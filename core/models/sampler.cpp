@@ -73,7 +73,7 @@ Draws Sampler::draw(const DrawRange& range, Scratch& scratch) const {
   const Block prior = normals(range, Purpose::theta, scales + length, spreads, scratch);
   return {range,
           white,
-          model_->root().apply(white, scratch),
+          {nullptr, 0, 0},
           prior_root_ ? prior_root_->apply(prior, scratch) : prior,
           scales > 0 ? s.data() : nullptr,
           model_->scale() == Scale::unknown_covariance ? bartlett_factor(range, length + spreads, scratch)

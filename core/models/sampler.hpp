@@ -14,12 +14,16 @@ namespace riskcurve {
 struct Draws {
   DrawRange range;
   Block white;   // z
-  Block noise;   // X − θ = Lz
+  Block noise;   // X − θ = Lz; no columns until `add_noise`
   Block spread;  // θ less its prior mean; no columns when θ is fixed
   const double* s;
   Block wishart;
 
   Index lanes() const { return white.rows(); }
+  /// It is apart because a dense L is the main cost of a draw, and some routes need only z.
+  void add_noise(const Model& model, Scratch& scratch) {
+    if (noise.size() == 0) std::construct_at(&noise, model.root().apply(white, scratch));
+  }
 };
 
 /// Draws everything that the model observes, from PCG or from scrambled Sobol' points.

@@ -4,6 +4,17 @@
 
 namespace riskcurve {
 
+namespace {
+
+void add_multiple(const Block& block, double factor, const Vector& offset, Block out) {
+  for (Index j = 0; j < block.cols(); ++j) {
+    fill(column(out, j), block.rows(),
+         [in = column(block, j), shift = factor * offset[j]](Index i) { return load(in + i) + shift; });
+  }
+}
+
+}  // namespace
+
 void Scratch::turn_page(Index count) {
   constexpr Index kPageSize = 1 << 15;
   if (pages_used_ == arena_->pages_.size()) arena_->pages_.emplace_back();
@@ -46,18 +57,13 @@ void normalise_lanes(const double* squared_length, Block v, Scratch scratch) {
   v.colwise() *= factor.col(0);
 }
 
-Block offset_lanes(const Block& block, const Vector& offset, Scratch& scratch) {
-  if (offset.isZero(0)) return block;
+Block centred_lanes(const Block& block, const Vector& centre, Scratch& scratch) {
+  if (centre.isZero(0)) return block;
   Block out = scratch.block(block.rows(), block.cols());
-  add_to_lanes(block, offset, out);
+  add_multiple(block, -1, centre, out);
   return out;
 }
 
-void add_to_lanes(const Block& block, const Vector& offset, Block out) {
-  for (Index j = 0; j < block.cols(); ++j) {
-    fill(column(out, j), block.rows(),
-         [in = column(block, j), shift = offset[j]](Index i) { return load(in + i) + shift; });
-  }
-}
+void add_to_lanes(const Block& block, const Vector& offset, Block out) { add_multiple(block, 1, offset, out); }
 
 }  // namespace riskcurve

@@ -65,8 +65,8 @@ void lane_dot(const Block& a, const Vector& b, double* out);
 void orthogonalise_lanes(const Block& basis, Block v, double* squared_length, Scratch scratch);
 void normalise_lanes(const double* squared_length, Block v, Scratch scratch);
 
-/// block + offset, which is `block` itself if the offset is zero.
-Block offset_lanes(const Block& block, const Vector& offset, Scratch& scratch);
+/// block − centre, which is `block` itself if the centre is zero.
+Block centred_lanes(const Block& block, const Vector& centre, Scratch& scratch);
 
 /// out = block + offset, in each lane.
 void add_to_lanes(const Block& block, const Vector& offset, Block out);

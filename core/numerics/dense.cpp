@@ -1,25 +1,11 @@
 #include "core/numerics/dense.hpp"
 
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
+
+#include "core/numerics/panels.hpp"
 
 namespace riskcurve {
 namespace {
-
-// Large matrices are cut into panels of this fixed width, so that no result depends on the number of threads.
-constexpr Index kPanel = 192;
-
-/// Calls task(first, count) for each panel of [from, to).
-void for_each_panel(Index from, Index to, const std::function<void(Index, Index)>& task) {
-  if (to - from <= kPanel) return task(from, to - from);
-  tbb::this_task_arena::isolate([&] {  // the caller may hold a lock, or its thread's scratch space
-    tbb::parallel_for(
-        from, to, kPanel, [&](Index first) { task(first, std::min(kPanel, to - first)); }, tbb::simple_partitioner());
-  });
-}
 
 /// The rows outside which a matrix is zero.
 template <class Part>
@@ -38,7 +24,7 @@ Matrix product_by_panels(const Left& a, const MatrixView& b) {
   for_each_panel(0, a.rows(), [&](Index row, Index rows) {
     reach[row / kPanel] = nonzero_rows(a.middleRows(row, rows).transpose());
   });
-  Matrix result(a.rows(), b.cols());
+  Matrix result = new_matrix(a.rows(), b.cols());
   for_each_panel(0, b.cols(), [&](Index col, Index cols) {
     const auto [top, bottom] = nonzero_rows(b.middleCols(col, cols));
     for (Index row = 0; row < a.rows(); row += kPanel) {
@@ -62,7 +48,7 @@ Matrix side_by_side(const MatrixView& a, const MatrixView& b) {
 
 Matrix transpose_of(const Matrix& a) {
   constexpr Index kStrip = 32;  // columns at a time, so that each cache line is read once
-  Matrix result(a.cols(), a.rows());
+  Matrix result = new_matrix(a.cols(), a.rows());
   for_each_panel(0, a.rows(), [&](Index first, Index count) {
     for (Index col = 0; col < a.cols(); col += kStrip) {
       const Index cols = std::min(kStrip, a.cols() - col);
@@ -76,7 +62,10 @@ Matrix product(const MatrixView& a, const MatrixView& b) { return product_by_pan
 
 Matrix inner_product(const MatrixView& a, const MatrixView& b) { return product_by_panels(a.transpose(), b); }
 
-std::optional<Matrix> cholesky(Matrix a) {
+void subtract_product(Eigen::Ref<Matrix> from, const MatrixView& a, const MatrixView& b) { from.noalias() -= a * b; }
+
+std::optional<Matrix> cholesky(const Matrix& square) {
+  Matrix a = evaluated(square);
   const Index size = a.rows();
   for (Index first = 0; first < size; first += kPanel) {
     const Index width = std::min(kPanel, size - first), next = first + width;
@@ -107,11 +96,15 @@ Matrix solve_lower(const Matrix& lower, Matrix b) {
   return b;
 }
 
-Spectrum symmetric_eigen(const Matrix& a, bool with_vectors) {
-  if (a.size() == 0) return {};
-  const Eigen::SelfAdjointEigenSolver<Matrix> solver(
-      a, with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-  return {solver.eigenvalues(), with_vectors ? solver.eigenvectors() : Matrix()};
+Matrix solve_upper(const Matrix& lower, Matrix b) {
+  for_each_panel(0, b.cols(), [&](Index col, Index cols) {
+    const Index rows = nonzero_rows(b.middleCols(col, cols)).second;
+    lower.topLeftCorner(rows, rows)
+        .transpose()
+        .triangularView<Eigen::Upper>()
+        .solveInPlace(b.block(0, col, rows, cols));
+  });
+  return b;
 }
 
 ThinQr thin_qr(const Matrix& a) {
@@ -140,7 +133,7 @@ ThinQr thin_qr(const Matrix& a) {
 
 Vector least_squares(const Matrix& a, const Vector& y) {
   const auto [q, r] = thin_qr(a);
-  return inner_product(solve_lower(r.transpose(), Matrix::Identity(r.rows(), r.rows())), inner_product(q, y));
+  return solve_upper(r.transpose(), inner_product(q, y));
 }
 
 bool has_full_column_rank(const Matrix& a) {

@@ -15,18 +15,15 @@ Matrix transpose_of(const Matrix& a);
 Matrix product(const MatrixView& a, const MatrixView& b);
 /// aᵗb.
 Matrix inner_product(const MatrixView& a, const MatrixView& b);
+/// from −= ab, on one thread.
+void subtract_product(Eigen::Ref<Matrix> from, const MatrixView& a, const MatrixView& b);
 
-/// The lower factor, or nothing if `a` is not positive definite.
-std::optional<Matrix> cholesky(Matrix a);
+/// The lower factor, or nothing if it is not positive definite.
+std::optional<Matrix> cholesky(const Matrix& square);
 /// lower⁻¹ b.
 Matrix solve_lower(const Matrix& lower, Matrix b);
-
-/// Eigenvalues in ascending order, and their vectors in columns.
-struct Spectrum {
-  Vector values;
-  Matrix vectors;
-};
-Spectrum symmetric_eigen(const Matrix& a, bool with_vectors = true);
+/// lower⁻ᵗ b.
+Matrix solve_upper(const Matrix& lower, Matrix b);
 
 /// a = q r, where q has orthonormal columns and r is upper triangular.
 struct ThinQr {

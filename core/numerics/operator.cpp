@@ -1,10 +1,9 @@
 #include "core/numerics/operator.hpp"
 
-#include <mutex>
-
-#include "core/numerics/dense.hpp"
+#include "core/numerics/dense_map.hpp"
 #include "core/numerics/errors.hpp"
-#include "core/numerics/pack_map.hpp"
+#include "core/numerics/panels.hpp"
+#include "core/numerics/spectrum.hpp"
 
 namespace riskcurve {
 namespace {
@@ -19,13 +18,15 @@ Matrix halves_swapped(const MatrixView& rows) {
   return swapped;
 }
 
+/// Whether they send one vector the same way. If not, they are not proportional, and need not be formed to show it.
+bool may_be_proportional(const Operator& a, const Operator& b) {
+  const Vector probe = Vector::LinSpaced(a.size(), 1, static_cast<double>(a.size())).array().square().sin();
+  return !(std::abs((a * probe).stableNormalized().dot((b * probe).stableNormalized())) < 1 - 1e-6);
+}
+
 }  // namespace
 
-struct Operator::Derived {
-  std::once_flag root_once, map_once;
-  std::optional<Operator> root;
-  PackMap map;
-};
+Operator::Operator(std::shared_ptr<const DenseMap> map) : size_(map->size()), map_(std::move(map)) {}
 
 Operator Operator::paired(Vector entries, Vector partners) {
   Operator result = diagonal(std::move(entries));
@@ -48,22 +49,17 @@ Operator Operator::diagonal(Vector entries) {
 }
 
 Operator Operator::dense(Matrix entries) {
-  Operator result = identity(entries.rows());
-  result.lower_ = true;
-  bool upper = true;
-  for (Index j = 0; j < entries.cols() && (result.lower_ || upper); ++j) {
-    result.lower_ = result.lower_ && (entries.col(j).head(j).array() == 0).all();
+  bool lower = true, upper = true;
+  for (Index j = 0; j < entries.cols() && (lower || upper); ++j) {
+    lower = lower && (entries.col(j).head(j).array() == 0).all();
     upper = upper && (entries.col(j).tail(entries.rows() - j - 1).array() == 0).all();
   }
-  if (result.lower_ && upper) return diagonal(entries.diagonal());
-  result.dense_ = std::make_shared<const Matrix>(std::move(entries));
-  result.derived_ = std::make_shared<Derived>();
-  return result;
+  return lower && upper ? diagonal(entries.diagonal()) : stored_matrix(std::move(entries), {.lower = lower});
 }
 
 Operator Operator::plus_low_rank(const Matrix& left, const Matrix& right) const {
   if (left.cols() == 0) return *this;
-  if (dense_ || left.cols() > 16 + size_ / 8) return dense(to_dense() + product(left, right.transpose()));
+  if (map_ || left.cols() > 16 + size_ / 8) return dense(to_dense() + product(left, right.transpose()));
   Operator result = *this;
   result.left_ = appended(left_, left);
   result.right_ = appended(right_, right);
@@ -76,8 +72,17 @@ Operator Operator::without_low_rank() const {
   return result;
 }
 
+bool Operator::is_lower() const { return map_ ? map_->is_lower() : is_diagonal(); }
+
+bool Operator::same_as(const Operator& other) const {
+  if (multiple_ != other.multiple_) return false;
+  if (map_ || other.map_) return map_ && other.map_ && map_->same_as(*other.map_);
+  return (diagonal_ && other.diagonal_ ? *diagonal_ == *other.diagonal_ : diagonal_ == other.diagonal_) &&
+         partners_ == other.partners_ && left_ == other.left_ && right_ == other.right_;
+}
+
 double Operator::operator()(Index i, Index j) const {
-  if (dense_) return (*dense_)(i, j);
+  if (map_) return multiple_ * map_->entry(i, j);
   const double low_rank = left_ ? left_->row(i).dot(right_->row(j)) : 0;
   if (i != j) return low_rank + (partners_ && j == partner_of(i) ? (*partners_)[i] : 0);
   return low_rank + (diagonal_ ? (*diagonal_)[i] : multiple_);
@@ -90,21 +95,33 @@ Vector Operator::diagonal_entries() const {
 }
 
 Matrix Operator::to_dense() const {
-  if (dense_) return *dense_;
-  Matrix entries = left_ ? product(*left_, right_->transpose()) : Matrix::Zero(size_, size_);
-  entries.diagonal() += without_low_rank().diagonal_entries();
-  for (Index i = 0; partners_ && i < size_; ++i) entries(i, partner_of(i)) += (*partners_)[i];
+  if (map_) return evaluated(multiple_ * map_->entries());
+  Matrix entries = evaluated(Matrix::Zero(size_, size_));
+  add_to(entries);
   return entries;
 }
 
+void Operator::add_to(Eigen::Ref<Matrix> sum) const {
+  if (map_) {
+    sum += multiple_ * map_->entries();
+    return;
+  }
+  if (left_) subtract_product(sum, -*left_, right_->transpose());
+  sum.diagonal() += without_low_rank().diagonal_entries();
+  for (Index i = 0; partners_ && i < size_; ++i) sum(i, partner_of(i)) += (*partners_)[i];
+}
+
 double Operator::trace() const {
-  if (dense_) return dense_->trace();
+  if (map_) return multiple_ * map_->trace();
   return (diagonal_ ? diagonal_->sum() : multiple_ * static_cast<double>(size_)) +
          (left_ ? left_->cwiseProduct(*right_).sum() : 0);
 }
 
 std::optional<double> Operator::ratio_to(const Operator& other) const {
-  if (is_uniform() && other.is_uniform()) return multiple_ / other.multiple_;
+  if (map_ && other.map_ ? map_->same_as(*other.map_) : is_uniform() && other.is_uniform())
+    return multiple_ / other.multiple_;
+  if ((map_ || other.map_) && !(is_uniform() && multiple_ == 0) && !may_be_proportional(*this, other))
+    return std::nullopt;
   const double ratio = trace() / other.trace();
   const Vector scale = diagonal_entries().cwiseAbs().cwiseSqrt();
   const bool both_diagonal = is_diagonal() && other.is_diagonal();
@@ -117,7 +134,7 @@ std::optional<double> Operator::ratio_to(const Operator& other) const {
 }
 
 Operator Operator::transposed() const {
-  if (dense_) return dense(transpose_of(*dense_));
+  if (map_) return map_->transposed() * multiple_;
   Operator result = *this;
   std::swap(result.left_, result.right_);
   if (partners_) result.partners_ = std::make_shared<const Vector>(halves_swapped(*partners_));
@@ -126,7 +143,12 @@ Operator Operator::transposed() const {
 
 Operator Operator::operator*(double factor) const {
   if (factor == 1) return *this;
-  if (dense_) return dense(*dense_ * factor);
+  if (factor == 0) return identity(size_, 0);
+  if (map_) {
+    Operator result = *this;
+    result.multiple_ *= factor;
+    return result;
+  }
   Operator base = diagonal_ ? diagonal(*diagonal_ * factor) : identity(size_, multiple_ * factor);
   if (partners_) base = paired(base.diagonal_entries(), *partners_ * factor);
   return left_ ? base.plus_low_rank(*left_ * factor, *right_) : base;
@@ -135,9 +157,7 @@ Operator Operator::operator*(double factor) const {
 Operator Operator::operator*(const Operator& other) const {
   if (is_uniform()) return other * multiple_;
   if (other.is_uniform()) return *this * other.multiple_;
-  if (other.dense_) return dense(times(*other.dense_));
-  if (dense_ && other.is_diagonal()) return dense(*dense_ * other.diagonal_->asDiagonal());
-  if (dense_) return (other.transposed() * transposed()).transposed();
+  if (map_ || other.map_) return chained({*this, other});
   // (D + ABᵗ)(E + CFᵗ) = DE + A(EᵗB)ᵗ + (this · C)Fᵗ
   const Operator base = other.without_low_rank();
   const Vector own = without_low_rank().diagonal_entries(), theirs = base.diagonal_entries();
@@ -152,7 +172,13 @@ Operator Operator::operator*(const Operator& other) const {
 }
 
 Operator Operator::operator+(const Operator& other) const {
-  if (dense_ || other.dense_) return dense(to_dense() + other.to_dense());
+  if (other.is_uniform() && other.multiple_ == 0) return *this;
+  if (map_ && other.map_ && map_->same_as(*other.map_)) return Operator(map_) * (multiple_ + other.multiple_);
+  if (map_ || other.map_) {
+    Matrix sum = to_dense();
+    other.add_to(sum);
+    return dense(std::move(sum));
+  }
   Operator result = diagonal_ || other.diagonal_
                         ? diagonal(without_low_rank().diagonal_entries() + other.without_low_rank().diagonal_entries())
                         : identity(size_, multiple_ + other.multiple_);
@@ -165,10 +191,14 @@ Operator Operator::operator+(const Operator& other) const {
 }
 
 Matrix Operator::times(const MatrixView& columns) const {
-  if (dense_) return product(*dense_, columns);
-  Matrix result = diagonal_ ? Matrix(diagonal_->asDiagonal() * columns) : Matrix(multiple_ * columns);
+  if (map_) {
+    Matrix result = map_->times(columns);
+    if (multiple_ != 1) result *= multiple_;
+    return result;
+  }
+  Matrix result = diagonal_ ? evaluated(diagonal_->asDiagonal() * columns) : evaluated(multiple_ * columns);
   if (partners_) result += partners_->asDiagonal() * halves_swapped(columns);
-  if (left_) result += product(*left_, inner_product(*right_, columns));
+  if (left_) subtract_product(result, *left_, -inner_product(*right_, columns));
   return result;
 }
 
@@ -176,8 +206,7 @@ Vector Operator::operator*(const Vector& x) const { return is_uniform() ? Vector
 
 double Operator::trace_with(const Operator& other) const {
   if (is_uniform()) return multiple_ * other.trace();
-  if (dense_ && other.dense_) return dense_->cwiseProduct(transpose_of(*other.dense_)).sum();
-  if (dense_) return other.trace_with(*this);
+  if (map_) return other.map_ ? (*this * other).trace() : other.trace_with(*this);
   double paired_part = 0;
   for (Index i = 0; partners_ && i < size_; ++i) paired_part += (*partners_)[i] * other(partner_of(i), i);
   return without_low_rank().diagonal_entries().dot(other.diagonal_entries()) + paired_part +
@@ -186,12 +215,12 @@ double Operator::trace_with(const Operator& other) const {
 
 Block Operator::apply(const Block& in, Scratch& scratch) const {
   if (is_uniform() && multiple_ == 1) return in;
-  Block out = scratch.block(in.rows(), size_);
-  if (dense_) {
-    std::call_once(derived_->map_once, [this] { derived_->map = PackMap(*dense_); });
-    derived_->map.apply(in, out);
+  if (map_) {
+    Block out = map_->apply(in, scratch);
+    if (multiple_ != 1) out *= multiple_;
     return out;
   }
+  Block out = scratch.block(in.rows(), size_);
   Scratch temporary = scratch;
   Block coefficients = temporary.block(in.rows(), left_ ? left_->cols() : 0);
   for (Index a = 0; a < coefficients.cols(); ++a) {
@@ -218,6 +247,10 @@ void Operator::quadratic_form(const Block& x, double* out, Scratch scratch) cons
     sum_columns(x.rows(), size_, out, [x = x.data(), d = diagonal_->data()](Index at, Index j) {
       return d[j] * load(x + at) * load(x + at);
     });
+  } else if (const Operator* half = map_ ? map_->half() : nullptr) {
+    const Block mapped = half->apply(x, scratch);
+    lane_dot(mapped, mapped, out);
+    Block(out, x.rows(), 1) *= multiple_;
   } else {
     lane_dot(x, apply(x, scratch), out);
   }
@@ -226,14 +259,9 @@ void Operator::quadratic_form(const Block& x, double* out, Scratch scratch) cons
 std::optional<Operator> Operator::try_root() const {
   if (is_uniform()) return multiple_ > 0 ? std::optional(identity(size_, std::sqrt(multiple_))) : std::nullopt;
   if (is_diagonal()) return diagonal_->minCoeff() > 0 ? std::optional(diagonal(diagonal_->cwiseSqrt())) : std::nullopt;
-  if (!dense_) return dense(to_dense()).try_root();
-  std::call_once(derived_->root_once, [this] {
-    auto lower = cholesky(*dense_);
-    // A pivot at the level of rounding belongs to a singular matrix.
-    if (lower && (lower->diagonal().array().square() > 1e-13 * dense_->diagonal().array()).all())
-      derived_->root = dense(std::move(*lower));
-  });
-  return derived_->root;
+  if (!map_ || multiple_ < 0) return dense(to_dense()).try_root();
+  const auto lower = map_->root();
+  return lower ? std::optional(*lower * std::sqrt(multiple_)) : std::nullopt;
 }
 
 Operator Operator::root() const {
@@ -250,7 +278,7 @@ Operator Operator::semidefinite_root() const {
 Operator Operator::inverse() const {
   if (is_uniform()) return identity(size_, 1 / multiple_);
   if (is_diagonal()) return diagonal(diagonal_->cwiseInverse());
-  if (dense_ && lower_) return dense(solve_lower(*dense_, Matrix::Identity(size_, size_)));
+  if (const auto direct = map_ ? map_->direct_inverse() : std::nullopt) return *direct * (1 / multiple_);
   const Operator whiten = root().inverse();
   return whiten.transposed() * whiten;
 }
@@ -271,8 +299,9 @@ Vector Operator::eigenvalues() const {
 
 Operator::Eigenbasis Operator::eigenbasis() const {
   if (is_diagonal()) return {diagonal_entries(), identity(size_)};
-  auto [values, vectors] = symmetric_eigen(to_dense());
-  return {std::move(values), dense(std::move(vectors))};
+  if (!map_) return dense(to_dense()).eigenbasis();
+  const auto& [values, vectors] = map_->eigenbasis();
+  return {multiple_ * values, vectors};
 }
 
 }  // namespace riskcurve

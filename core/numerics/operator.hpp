@@ -7,29 +7,41 @@
 
 namespace riskcurve {
 
-/// An immutable square matrix that knows its structure: a multiple of the identity, a diagonal, 2 × 2 diagonal blocks
-/// or dense, plus an optional low-rank term. The algebra keeps the structure, so a diagonal problem never forms a p × p
-/// array.
+class DenseMap;
+
+/// An immutable square matrix that knows its structure. It is dense, or else a multiple of the identity, a diagonal or
+/// 2 × 2 diagonal blocks, plus an optional low-rank term. The algebra keeps the structure, so a diagonal problem never
+/// forms a p × p array.
 class Operator {
  public:
   Operator() = default;
+  explicit Operator(std::shared_ptr<const DenseMap> map);
   static Operator identity(Index size, double multiple = 1);
   static Operator diagonal(Vector entries);
   static Operator dense(Matrix entries);
   /// A diagonal, and in each row i one more entry, half the size away from it.
   static Operator paired(Vector entries, Vector partners);
+  /// Of two of one size.
+  static Operator block_diagonal(const Operator& first, const Operator& second);
   /// This operator plus left · rightᵗ.
   Operator plus_low_rank(const Matrix& left, const Matrix& right) const;
 
   Index size() const { return size_; }
-  bool is_diagonal() const { return !dense_ && !left_ && !partners_; }
+  bool is_diagonal() const { return !map_ && !left_ && !partners_; }
   /// Whether it is a multiple of the identity.
   bool is_uniform() const { return is_diagonal() && !diagonal_; }
-  /// The common diagonal entry of a uniform operator.
+  /// Whether it is known to be lower triangular.
+  bool is_lower() const;
+  /// Null unless it is dense.
+  const DenseMap* map() const { return map_.get(); }
+  /// Of the identity, or of the dense map.
   double multiple() const { return multiple_; }
+  /// Whether the two are equal by construction, which takes no time to tell.
+  bool same_as(const Operator& other) const;
   double operator()(Index i, Index j) const;
   Vector diagonal_entries() const;
   Matrix to_dense() const;
+  void add_to(Eigen::Ref<Matrix> sum) const;
   double trace() const;
   /// The c for which this is c · other, up to rounding.
   std::optional<double> ratio_to(const Operator& other) const;
@@ -67,18 +79,15 @@ class Operator {
   Eigenbasis eigenbasis() const;
 
  private:
-  struct Derived;
   Operator without_low_rank() const;
   Vector partner_entries() const { return partners_ ? *partners_ : Vector::Zero(size_); }
   Index partner_of(Index i) const { return (i + size_ / 2) % size_; }
 
   Index size_ = 0;
-  double multiple_ = 1;  // the base is this multiple of the identity, unless one of the next two is set
+  double multiple_ = 1;  // of `map_`, or of the identity unless `diagonal_` is set
   std::shared_ptr<const Vector> diagonal_, partners_;
-  std::shared_ptr<const Matrix> dense_;
-  bool lower_ = false;  // whether dense_ is lower triangular
   std::shared_ptr<const Matrix> left_, right_;
-  std::shared_ptr<Derived> derived_;  // from dense_, when first asked for
+  std::shared_ptr<const DenseMap> map_;
 };
 
 /// operator = vectors · diag(values) · vectorsᵗ.

@@ -11,6 +11,7 @@ class PackMap {
   PackMap() = default;
   /// A row of `map` for each output. The zeros at either end of its rows, as in a triangular factor, cost nothing.
   explicit PackMap(const Matrix& map);
+  static PackMap of_transpose(const Matrix& map);
 
   /// `out` has room for padded(outputs).
   [[gnu::always_inline]] void apply(const Trio* in, Trio* out) const {
@@ -29,16 +30,23 @@ class PackMap {
 
  private:
   static constexpr Index kTile = 4;
+  static constexpr Index kDepth = 192;  // inputs at a time, which stay in the second cache
   /// kTile outputs, which depend on the inputs from `first` up to `end`.
   struct Tile {
     Index first, end, offset;
   };
 
-  template <class Input>
-  [[gnu::always_inline]] static std::array<Trio, kTile> summed(Input input, const double* weights, Index inputs) {
-    Trio w{}, x{}, y{}, z{};
+  template <class Entries>
+  void lay_out(const Entries& map);
+  /// Adds what one tile's inputs from `start` on give, or begins its outputs if `start` is 0.
+  void add_tile(Index row, Index start, const Block& in, Block& out) const;
+
+  /// Of trios, or of packs.
+  template <class Input, class Lanes = std::invoke_result_t<Input, Index>>
+  [[gnu::always_inline]] static std::array<Lanes, kTile> summed(Input input, const double* weights, Index inputs) {
+    Lanes w{}, x{}, y{}, z{};
     for (Index i = 0; i < inputs; ++i, weights += kTile) {
-      Trio value = input(i);
+      Lanes value = input(i);
       w += value * weights[0];
       x += value * weights[1];
       y += value * weights[2];
@@ -48,7 +56,7 @@ class PackMap {
   }
 
   std::vector<Tile> tiles_;
-  Vector weights_;
+  Matrix weights_;  // kTile rows
 };
 
 }  // namespace riskcurve

@@ -8,8 +8,8 @@
 #include <numbers>
 #include <utility>
 
-#include "core/numerics/dense.hpp"
 #include "core/numerics/errors.hpp"
+#include "core/numerics/spectrum.hpp"
 
 namespace riskcurve {
 namespace {

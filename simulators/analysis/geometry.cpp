@@ -6,6 +6,7 @@
 #include "core/estimators/shapes/scalar.hpp"
 #include "core/numerics/dense.hpp"
 #include "core/numerics/errors.hpp"
+#include "core/numerics/spectrum.hpp"
 #include "core/random/pcg.hpp"
 
 namespace riskcurve {

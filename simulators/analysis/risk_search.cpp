@@ -24,7 +24,7 @@ class SampledGain {
                 count = std::clamp<Index>((Index{1} << 22) / model->length(), lanes, by_gap ? 1024 : 8192);
     Scratch scratch(arena_);
     for (Index first = 0; first < count; first += lanes)
-      draws_.push_back(sampler.draw({kSearchSeed, 0, 1, first, lanes}, scratch));
+      draws_.emplace_back(sampler.draw({kSearchSeed, 0, 1, first, lanes}, scratch)).add_noise(*model, scratch);
   }
 
   double operator()(const Vector& theta) const {

@@ -4,6 +4,7 @@
 
 #include "core/numerics/dense.hpp"
 #include "core/numerics/errors.hpp"
+#include "core/numerics/panels.hpp"
 #include "simulators/study/columns.hpp"
 
 namespace riskcurve {
@@ -69,7 +70,8 @@ Operator correlation_matrix(const Setting& setting, Index size, bool autoregress
   // Tiny entries are dropped: products of them are denormal, and many times slower.
   for (Index lag = 2; lag < size && autoregressive; ++lag)
     by_lag[lag] = std::abs(by_lag[lag - 1]) > 1e-40 ? by_lag[lag - 1] * rho : 0;
-  return Operator::dense(Matrix::NullaryExpr(size, size, [&](Index i, Index j) { return by_lag[std::abs(i - j)]; }));
+  return Operator::dense(
+      evaluated(Matrix::NullaryExpr(size, size, [&](Index i, Index j) { return by_lag[std::abs(i - j)]; })));
 }
 
 }  // namespace

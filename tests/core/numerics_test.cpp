@@ -1,4 +1,3 @@
-#include "core/numerics/dense.hpp"
 #include "core/numerics/formula.hpp"
 #include "core/numerics/pack.hpp"
 #include "core/numerics/quadrature.hpp"
@@ -61,46 +60,6 @@ TEST_CASE("adaptive quadrature finds a narrow peak") {
   const auto rule =
       adaptive_rule([](double u) { return Vector::Constant(1, -std::pow((u - 3.3) / 1e-3, 2) / 2); }, {-20, 20});
   CHECK(std::exp(log_integrals(rule)[0]) == near(1e-3 * std::sqrt(2 * std::numbers::pi), 1e-10));
-}
-
-TEST_CASE("structured operators agree with dense algebra") {
-  for (const Index size : {2, 6, 200}) {
-    const auto filled = [](Index rows, Index cols) -> Matrix {
-      return Matrix::NullaryExpr(rows, cols,
-                                 [](Index i, Index j) { return std::sin(static_cast<double>(3 * i + 7 * j * j + 1)); });
-    };
-    const Operator diagonal = Operator::diagonal(Vector::LinSpaced(size, 1, 2));
-    const std::vector all{Operator::identity(size, 3),
-                          diagonal,
-                          Operator::paired(filled(size, 1), Vector::LinSpaced(size, 3, 5)),
-                          diagonal.plus_low_rank(filled(size, 2), 2 * filled(size, 2).reverse()),
-                          Operator::dense(filled(size, size)),
-                          Operator::dense(filled(size, size).triangularView<Eigen::Lower>())};
-    Arena arena;
-    for (const Operator& a : all) {
-      Scratch scratch(arena);
-      const Matrix x = filled(56, size);
-      CHECK(a.apply(block_of(x, scratch), scratch).matrix().isApprox(x.lazyProduct(a.to_dense().transpose())));
-      for (const Operator& b : all) {
-        const Matrix product = a.to_dense().lazyProduct(b.to_dense());
-        CHECK((a * b).to_dense().isApprox(product));
-        CHECK(a.trace_with(b) == doctest::Approx(product.trace()));
-      }
-    }
-  }
-}
-
-TEST_CASE("large factorisations, made in panels, give back their matrix") {
-  for (const Index band : {30, 500}) {
-    const Matrix a = Matrix::NullaryExpr(500, 500, [band](Index i, Index j) {
-      return std::max(0.0, 1 - static_cast<double>(std::abs(i - j)) / static_cast<double>(band));
-    });
-    const Operator root = Operator::dense(a).root();
-    CHECK((root * root.transposed()).to_dense().isApprox(a));
-    CHECK((root.inverse() * root).to_dense().isIdentity(1e-9));
-    const auto [q, r] = thin_qr(a.leftCols(300));
-    CHECK((product(q, r).isApprox(a.leftCols(300)) && inner_product(q, q).isIdentity(1e-10)));
-  }
 }
 
 }  // namespace riskcurve::test

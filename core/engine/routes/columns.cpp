@@ -37,7 +37,8 @@ class ColumnEvaluator final : public Evaluator {
       for (Index first = 0; first < scales_.size(); first += step)
         add_columns(columns(draws.noise, first, std::min(step, scales_.size() - first)), first, point, totals, scratch);
       for (std::size_t j = 0; j < jobs_.size(); ++j) {
-        const double scale = jobs_[j]->metric_scale();
+        const Operator& metric = jobs_[j]->form().metric;
+        const double scale = metric.is_uniform() ? metric.multiple() : 1;
         const Index at = 3 * metric_of_[j];
         if (Sum* sums = sink.at(jobs_[j], point))
           record_lanes(*jobs_[j], 0,

@@ -44,6 +44,11 @@ class FullEvaluator final : public Evaluator {
       request_.entries.insert(request_.entries.end(), job->entries.begin(), job->entries.end());
     }
     const Estimator& rule = jobs.front()->estimator();
+    const AffineMap* first = needs_rule_ && pull_ == 0 && !tile.theta().prior_covariance ? rule.first_map() : nullptr;
+    if (first && first->map.map()) {
+      const Operator of_white = first->map * model_.root();
+      noise_map_ = {of_white.map() ? first->map : of_white, !of_white.map()};
+    }
     const std::shared_ptr<const Kernel> common = needs_rule_ && !rule.traits().local ? rule.kernel(request_) : nullptr;
     tbb::parallel_for(Index{0}, tile.size, [&](Index i) {
       const auto near = [&](const Operator& root) { return neighbourhood_of(tile.problem, tile.first + i, root); };
@@ -53,6 +58,7 @@ class FullEvaluator final : public Evaluator {
       };
       Point& point = points_[i];
       point.theta = tile.theta().at(tile.first + i);
+      if (noise_map_) point.mapped = first->map * Vector(point.theta - first->centre);
       point.kernel =
           common || !needs_rule_ ? common : rule.kernel({request_.metrics, request_.entries, near(model_.root())});
       for (const Job* job : jobs) {
@@ -73,14 +79,27 @@ class FullEvaluator final : public Evaluator {
     // εᵗHε does not depend on θ.
     Block mle = scratch.block(draws.lanes(), static_cast<Index>(jobs_.size()));
     if (pull_ == 0) mle_forms(draws.noise, mle, scratch);
+    const Block mapped = noise_map_ ? noise_map_->map.apply(noise_map_->of_white ? draws.white : draws.noise, scratch)
+                                    : Block(nullptr, 0, 0);
     for (Index i = 0; i < static_cast<Index>(points_.size()); ++i) {
-      if (sink.wants(jobs_, i)) add_point(draws, future, mle, i, sink, scratch);
+      if (sink.wants(jobs_, i)) add_point(draws, {future, mle, mapped}, i, sink, scratch);
     }
   }
 
  private:
+  /// The rule's dense first map is linear in the noise, and so is applied to that once for all points.
+  struct NoiseMap {
+    Operator map;
+    bool of_white;  // whether it has cancelled against L, and so takes z
+  };
+
+  /// What the points share of a block, besides its draws.
+  struct Shared {
+    Block future, mle, mapped;
+  };
+
   struct Point {
-    Vector theta;
+    Vector theta, mapped;
     std::shared_ptr<const Kernel> kernel;
     std::vector<MarginalRatio> ratios;  // for each job
   };
@@ -104,29 +123,23 @@ class FullEvaluator final : public Evaluator {
     }
   }
 
-  /// The whitened residual of `x` from the target.
-  Block residual_of(const Block& x, Scratch& scratch) const {
-    Block centred = scratch.block(x.rows(), x.cols());
-    add_to_lanes(x, -scalar_->centre, centred);
-    return scalar_->residual.apply(model_.whiten().apply(centred, scratch), scratch);
-  }
-
   /// Moves x, and returns the noise that goes with it.
   Block pull(const Draws& draws, Block x, double* weight, Scratch& scratch) const {
-    Block residual = residual_of(x, scratch), work = scratch.block(x.rows(), 3),
-          noise = scratch.block(x.rows(), x.cols());
+    const Block residual = scalar_->to_residual.apply(x, scratch);
+    Block work = scratch.block(x.rows(), 3), noise = scratch.block(x.rows(), x.cols()),
+          pulled = scratch.block(x.rows(), x.cols());
     lane_dot(residual, residual, column(work, 0));
     lane_dot(residual, draws.white, column(work, 1));
     pull_toward_pole(pull_, scalar_->k, x.rows(), column(work, 0), column(work, 1), column(work, 2), weight);
-    residual.colwise() *= 1 - work.col(2);
-    const Block step = model_.root().apply(residual, scratch);
+    pulled = residual.colwise() * (1 - work.col(2));
+    const Block step = model_.root().apply(pulled, scratch);
     x -= step;
     noise = draws.noise - step;
     return noise;
   }
 
-  void add_point(const Draws& draws, const Block& future, Block mle, Index index, const Sink& sink,
-                 Scratch scratch) const {
+  void add_point(const Draws& draws, const Shared& shared, Index index, const Sink& sink, Scratch scratch) const {
+    const auto& [future, mle, mapped_noise] = shared;
     const Index n = draws.lanes(), length = model_.length();
     const Point& point = points_[index];
     Block x = scratch.block(n, length);
@@ -136,7 +149,9 @@ class FullEvaluator final : public Evaluator {
     const Block noise = pull_ > 0 ? pull(draws, x, weight, scratch) : draws.noise;
     if (pull_ > 0) mle_forms(noise, mle, scratch);
     Lanes lanes{draws, point, x, noise, future, weight, KernelOutput(request_, n, length, scratch), scratch.lanes(n)};
-    if (needs_rule_) point.kernel->apply({x, draws.s, draws.wishart}, lanes.out, scratch);
+    Block mapped = scratch.block(n, mapped_noise.cols());
+    add_to_lanes(mapped_noise, point.mapped, mapped);
+    if (needs_rule_) point.kernel->apply({x, draws.s, draws.wishart, mapped}, lanes.out, scratch);
     for (Index j = 0; j < mle.cols(); ++j) {
       const Job& job = *jobs_[j];
       Sum* sums = sink.at(&job, index);
@@ -200,8 +215,8 @@ class FullEvaluator final : public Evaluator {
     Block work = scratch.block(n, 4), theta = theta_of(lanes, scratch);
     double* error = column(work, 3);
     if (const RadialGain* gain = job.pair->scoring.gain.get()) {
-      Block of_x = residual_of(lanes.x, scratch);
-      const Block of_theta = residual_of(theta, scratch);
+      Block of_x = scalar_->to_residual.apply(lanes.x, scratch);
+      const Block of_theta = scalar_->to_residual.apply(theta, scratch);
       lane_dot(of_x, of_x, column(work, 0));
       difference_form(Operator::identity(theta.cols()), of_x, of_theta, column(work, 1), scratch);
       lane_dot(of_theta, of_theta, column(work, 2));
@@ -254,6 +269,7 @@ class FullEvaluator final : public Evaluator {
   std::vector<Index> first_output_;  // each job's place in the kernel's traces or entries
   bool needs_rule_ = false;
   std::optional<Operator> future_root_;
+  std::optional<NoiseMap> noise_map_;
   std::vector<Point> points_;
 };
 

@@ -34,9 +34,10 @@ void for_each_line(const Tile& tile, const Estimator& estimator, const std::func
   const ScalarShape* scalar = estimator.scalar_shape();
   const LinearShape& shape = scalar ? *scalar : *estimator.linear_shape();
   const Operator identity = Operator::identity(tile.model().length());
-  const Operator to_residual = scalar ? scalar->residual * tile.model().whiten() : Operator();
+
   const auto visit = [&](const VectorLine& offset, std::vector<Line::Point> points) {
-    Line line{std::move(points), scalar ? offset.mapped(to_residual) : VectorLine(), offset.mapped(shape.shrink)};
+    Line line{std::move(points), scalar ? offset.mapped(scalar->to_residual.map) : VectorLine(),
+              offset.mapped(shape.shrink)};
     line.distance = Parabola::squared_length(line.residual, identity);
     // A line along the target has a slope of mere rounding error, and no nearest point.
     if (line.distance.c1 != 0 && line.distance.c2 > 1e-16 * (tile.model().whiten() * offset.slope).squaredNorm()) {

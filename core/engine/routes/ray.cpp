@@ -40,17 +40,23 @@ class RayEvaluator final : public Evaluator {
         points_(tile.size),
         scalar_(jobs.front()->estimator().scalar_shape()),
         shape_(scalar_ ? *scalar_ : *jobs.front()->estimator().linear_shape()),
+        whitened_(works_on_white(tile.model(), *jobs.front())),
+        shrink_(shape_.shrink),
         variance_(tile.model().variance()),
         law_(scalar_ ? tile.model().scale_law(scalar_->k) : ScaleLaw()) {
-    const Operator reduction = shape_.is_mle() ? shape_.shrink : shape_.shrink * tile.model().covariance();
+    const Model& model = tile.model();
+    if (whitened_) shrink_ = white_shrink(model);
     for (const Job* job : jobs) {
-      const Operator& metric = job->form().metric;
+      const Operator& given = job->form().metric;
+      const Operator metric =
+          whitened_ ? Operator::identity(given.size(), model.precision_multiple(given).value_or(1)) : given;
       const auto shared = std::ranges::find_if(
           metrics_, [&](const Metric& known) { return known.base.is_uniform() && metric.is_uniform(); });
       const Operator base = metric.is_uniform() ? Operator::identity(metric.size()) : metric;
-      Metric& chosen =
-          shared != metrics_.end() ? *shared : metrics_.emplace_back(Metric{base, base.trace_with(reduction)});
-      chosen.jobs.push_back(job);
+      Metric& chosen = shared != metrics_.end() ? *shared : metrics_.emplace_back(Metric{base});
+      if (job->slots.needs_reduction() && !chosen.reduces)
+        chosen.trace = base.trace_with(whitened_ ? shrink_ : shrink_ * model.covariance());
+      chosen.jobs.emplace_back(job, metric.is_uniform() ? metric.multiple() : 1);
       if (const auto& gain = job->pair->scoring.gain) gains_.emplace(job, job->is_rough ? gain->rough() : *gain);
       if (scalar_ && job->is_rough && !rough_factor_) rough_factor_ = scalar_->profile.factor->rough();
       chosen.reduces = chosen.reduces || job->slots.needs_reduction();
@@ -58,6 +64,7 @@ class RayEvaluator final : public Evaluator {
     }
     if (shape_.is_mle()) return;
     for_each_line(tile, jobs.front()->estimator(), [&](Line line) {
+      if (whitened_) line.direction = line.direction.mapped(model.whiten());
       for (Metric& metric : metrics_)
         metric.lines.emplace_back(line.direction.mapped(metric.base),
                                   Parabola::squared_length(line.direction, metric.base));
@@ -66,11 +73,15 @@ class RayEvaluator final : public Evaluator {
     });
   }
 
+  bool needs_noise() const override { return !whitened_; }
+
   void add(const Draws& draws, const Sink& sink, Scratch scratch) const override {
-    if (shape_.is_mle()) return add_mle(draws, sink, scratch);
+    const Block& noise = whitened_ ? draws.white : draws.noise;
+    if (shape_.is_mle()) return add_mle(noise, draws.range.count, sink, scratch);
     const Index n = draws.lanes();
-    const Block a = shape_.shrink.apply(draws.noise, scratch);
-    const Block residual = scalar_ ? scalar_->residual.apply(draws.white, scratch) : a;
+    const Block a = shrink_.apply(noise, scratch);
+    const Block residual =
+        !scalar_ || (whitened_ && scalar_->spherical) ? a : scalar_->residual.apply(draws.white, scratch);
     double* noise_distance = scratch.lanes(n);
     if (scalar_) lane_dot(residual, residual, noise_distance);
     thread_local std::vector<MetricLanes> forms;
@@ -78,9 +89,9 @@ class RayEvaluator final : public Evaluator {
     for (const Metric& metric : metrics_) {
       Block products = scratch.block(n, 3);
       Scratch temporary = scratch;
-      const Block weighted = metric.base.apply(draws.noise, temporary);
-      lane_dot(weighted, draws.noise, column(products, 0));
-      const bool same = a.data() == draws.noise.data();
+      const Block weighted = metric.base.apply(noise, temporary);
+      lane_dot(weighted, noise, column(products, 0));
+      const bool same = a.data() == noise.data();
       if (!same) lane_dot(weighted, a, column(products, 1));
       if (!same) metric.base.quadratic_form(a, column(products, 2), temporary);
       forms.push_back({products.data(), column(products, same ? 0 : 1), column(products, same ? 0 : 2)});
@@ -90,7 +101,7 @@ class RayEvaluator final : public Evaluator {
       const LaneLine distance = scalar_ ? LaneLine(noise_distance, 2, residual, lines_[l].residual, local) : LaneLine();
       for (std::size_t m = 0; m < metrics_.size(); ++m) {
         const auto& [weighted_line, length] = metrics_[m].lines[l];
-        forms[m].cross = LaneLine(forms[m].noise_cross, 1, draws.noise, weighted_line, local);
+        forms[m].cross = LaneLine(forms[m].noise_cross, 1, noise, weighted_line, local);
         forms[m].square = LaneLine(forms[m].noise_square, 2, a, weighted_line, local);
         forms[m].length = length;
       }
@@ -105,8 +116,8 @@ class RayEvaluator final : public Evaluator {
   /// A metric up to a factor: all multiples of the identity share one.
   struct Metric {
     Operator base;
-    double trace;  // tr(HBΣ)
-    Jobs jobs;
+    double trace = 0;                                 // tr(HBΣ)
+    std::vector<std::pair<const Job*, double>> jobs;  // each with its factor
     bool reduces = false;
     std::vector<std::pair<VectorLine, Parabola>> lines;  // H·B(θ − centre), and its squared length
   };
@@ -125,21 +136,25 @@ class RayEvaluator final : public Evaluator {
     double t;
   };
 
+  /// L⁻¹BL.
+  Operator white_shrink(const Model& model) const {
+    if (!scalar_) return model.whiten() * shape_.shrink * model.root();
+    return scalar_->spherical ? scalar_->residual : scalar_->residual.transposed() * scalar_->residual;
+  }
+
   /// The MLE's loss is the same at every θ.
-  void add_mle(const Draws& draws, const Sink& sink, Scratch scratch) const {
-    Block lanes = scratch.block(draws.lanes(), 2);
+  void add_mle(const Block& noise, Index count, const Sink& sink, Scratch scratch) const {
+    Block lanes = scratch.block(noise.rows(), 2);
     lanes.col(1).setZero();
     for (const Metric& metric : metrics_) {
-      metric.base.quadratic_form(draws.noise, lanes.data(), scratch);
-      for (const Job* job : metric.jobs) {
+      metric.base.quadratic_form(noise, lanes.data(), scratch);
+      for (const auto& [job, scale] : metric.jobs) {
         const Sum* first = nullptr;
         for (Index point = 0; point < points_; ++point) {
           Sum* sums = sink.at(job, point);
           if (sums && first) std::copy_n(first, job->columns, sums);
           if (!sums || first) continue;
-          record_lanes(*job, 0,
-                       {draws.range.count, lanes.data(), job->metric_scale(), job->metric_scale(), lanes.data(),
-                        column(lanes, 1), column(lanes, 1)},
+          record_lanes(*job, 0, {count, lanes.data(), scale, scale, lanes.data(), column(lanes, 1), column(lanes, 1)},
                        sums);
           first = sums;
         }
@@ -179,12 +194,10 @@ class RayEvaluator final : public Evaluator {
         fill(moved, n, [=](Index i) { return load(g + i) * load(g + i) * load(moved + i); });
       }
       Sum error_sums;
-      for (const Job* job : metrics_[m].jobs) {
+      for (const auto& [job, scale] : metrics_[m].jobs) {
         Sum* sums = sink.at(job, at.point);
         if (!sums) continue;
-        LossLanes lanes{
-            at.draws.range.count, error, job->metric_scale(), job->metric_scale(), form.mle, moved, reduction, nullptr,
-            &error_sums};
+        LossLanes lanes{at.draws.range.count, error, scale, scale, form.mle, moved, reduction, nullptr, &error_sums};
         if (job->pair->scoring.gain) {
           gains_.at(job).add({n, distance, at.noise_distance, nullptr, at.theta_distance}, form.mle, lanes.scale,
                              corrected, scratch);
@@ -201,6 +214,8 @@ class RayEvaluator final : public Evaluator {
   Index points_;
   const ScalarShape* scalar_;  // null for a linear rule, whose g is 1
   const LinearShape& shape_;
+  bool whitened_;  // if so, ε is z, and every vector and metric is in its coordinates
+  Operator shrink_;
   double variance_;
   ScaleLaw law_;
   std::vector<Metric> metrics_;
@@ -211,6 +226,10 @@ class RayEvaluator final : public Evaluator {
 };
 
 }  // namespace
+
+bool works_on_white(const Model& model, const Job& job) {
+  return !model.covariance().is_diagonal() && model.precision_multiple(job.form().metric);
+}
 
 std::unique_ptr<Evaluator> ray_evaluator(const Tile& tile, const Jobs& jobs) {
   return std::make_unique<RayEvaluator>(tile, jobs);

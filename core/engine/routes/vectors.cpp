@@ -1,3 +1,5 @@
+#include <map>
+
 #include "core/engine/routes/evaluator.hpp"
 #include "core/estimators/shapes/scalar.hpp"
 #include "core/numerics/dense.hpp"
@@ -31,28 +33,32 @@ class VectorRoute final : public Route {
       : model_(tile.model()),
         sampler_(tile.problem.model, tile.theta(), !tile.is_plain()),
         block_size_(sampler_.block_size(jobs.front()->costly_calls())) {
-    for (const auto& [kind, make] : {std::pair{RouteKind::ray, &ray_evaluator},
-                                     {RouteKind::columns, &column_evaluator},
-                                     {RouteKind::full, &full_evaluator}}) {
-      Jobs chosen;
-      std::ranges::copy_if(jobs, std::back_inserter(chosen),
-                           [kind = kind](const Job* job) { return job->route == kind; });
-      for (const Jobs& group : by_estimator(chosen)) {
+    std::map<std::pair<RouteKind, bool>, Jobs> alike;
+    for (const Job* job : jobs)
+      alike[{job->route, job->route == RouteKind::ray && works_on_white(model_, *job)}].push_back(job);
+    for (const auto& [key, chosen] : alike) {
+      const auto make = key.first == RouteKind::ray
+                            ? ray_evaluator
+                            : (key.first == RouteKind::columns ? column_evaluator : full_evaluator);
+      for (const Jobs& group : by_estimator(chosen))
         rules_.push_back({group, make(tile, group), leading_frame(tile, group.front()->estimator())});
-      }
     }
   }
 
   Index block_size() const override { return block_size_; }
 
   void sample(const DrawRange& range, const Sink& sink, Scratch scratch) const override {
-    const Draws draws = sampler_.draw(range, scratch);
+    Draws shared = sampler_.draw(range, scratch);
     for (const auto& [jobs, evaluator, frame] : rules_) {
       if (!sink.wants(jobs)) continue;
+      if (!frame && evaluator->needs_noise()) shared.add_noise(model_, scratch);
       Scratch local = scratch;
-      const Block white = frame ? frame->apply(draws.white, local) : draws.white;
-      const Block noise = frame ? model_.root().apply(white, local) : draws.noise;
-      evaluator->add({range, white, noise, draws.spread, draws.s, draws.wishart}, sink, local);
+      Draws draws =
+          frame ? Draws{range,         frame->apply(shared.white, local), {nullptr, 0, 0}, shared.spread, shared.s,
+                        shared.wishart}
+                : shared;
+      if (evaluator->needs_noise()) draws.add_noise(model_, local);
+      evaluator->add(draws, sink, local);
     }
   }
 

@@ -37,8 +37,8 @@ struct TraceTerms {
 
 class MixtureKernel final : public Kernel {
  public:
-  MixtureKernel(const MixtureFrame& frame, Operator back, const KernelRequest& request)
-      : back_(std::move(back)),
+  MixtureKernel(const MixtureFrame& frame, const KernelRequest& request)
+      : back_(frame.back),
         score_scales_(back_.is_diagonal() ? back_.diagonal_entries() : Vector::Ones(back_.size())),
         entries_(request.entries),
         rank_(frame.rank()) {
@@ -74,7 +74,7 @@ class MixtureKernel final : public Kernel {
 
   void apply(const Observed& observed, KernelOutput& out, Scratch scratch) const override {
     const Index length = observed.x.cols(), count = observed.x.rows();
-    MixturePosterior::Lanes lanes = posterior_->prepare(observed.x, scratch);
+    MixturePosterior::Lanes lanes = posterior_->prepare(observed, scratch);
     Block score = back_.is_diagonal() ? out.shift : scratch.block(count, length);
     Trio *first = trios(scratch, padded(length)), *second = trios(scratch, padded(length));
     for (Index lane = 0; lane < count; lane += Trio::kLanes) {
@@ -180,7 +180,7 @@ class MixtureMarginal final : public Marginal {
   }
 
   void log_density(const Block& x, double* out, Scratch scratch) const override {
-    MixturePosterior::Lanes lanes = posterior_.value().prepare(x, scratch);
+    MixturePosterior::Lanes lanes = posterior_.value().prepare({x}, scratch);
     Block densities(out, x.rows(), 1);
     for (Index lane = 0; lane < x.rows(); lane += Trio::kLanes) {
       posterior_->update(lanes, lane, false);
@@ -197,14 +197,13 @@ class MixtureRule final : public Estimator {
  public:
   MixtureRule(const ModelPtr& model, MixturePrior prior)
       : Estimator(model, {.continuous = true, .posterior_mean = true, .local = true}),
-        frame_(std::make_shared<const MixturePrior>(std::move(prior)), model->covariance()) {
-    back_ = model->covariance() * frame_.forward.transposed();
-  }
+        frame_(std::make_shared<const MixturePrior>(std::move(prior)), model->covariance()) {}
 
   std::unique_ptr<Kernel> kernel(const KernelRequest& request) const override {
-    return std::make_unique<MixtureKernel>(frame_, back_, request);
+    return std::make_unique<MixtureKernel>(frame_, request);
   }
   const Target* target() const override { return &frame_.prior->target; }
+  const AffineMap* first_map() const override { return &frame_.residual; }
   const MixturePrior* mixture_prior() const override { return frame_.prior.get(); }
   std::shared_ptr<const Marginal> marginal(const Operator& covariance) const override {
     return mixture_marginal(frame_.prior, covariance);
@@ -221,7 +220,6 @@ class MixtureRule final : public Estimator {
 
  private:
   MixtureFrame frame_;
-  Operator back_;
 };
 
 }  // namespace

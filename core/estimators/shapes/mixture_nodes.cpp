@@ -4,6 +4,7 @@
 
 #include "core/numerics/dense.hpp"
 #include "core/numerics/special.hpp"
+#include "core/numerics/spectrum.hpp"
 #include "core/numerics/thinning.hpp"
 
 namespace riskcurve {
@@ -74,7 +75,7 @@ class NodeBuilder {
   NodeBuilder(const MixtureFrame& frame, const Neighbourhood& near)
       : frame_(frame), prior_(*frame.prior), accuracy_(near.accuracy) {
     const Matrix centred = near.probes.colwise() - prior_.centre;
-    residuals_ = frame.residual.times(centred);
+    residuals_ = frame.residual.map.times(centred);
     squares_ = residuals_.array().square();
     proper_ = inner_product(frame.basis.rightCols(frame.proper_rank()), frame.forward.times(centred));
     const double reach = squares_.colwise().sum().maxCoeff() + proper_.squaredNorm() + frame.d.sum() +
@@ -257,6 +258,9 @@ MixtureFrame::MixtureFrame(std::shared_ptr<const MixturePrior> mixture, const Op
       (ratio ? Operator::identity(length, *ratio) : whiten * base * whiten.transposed()).eigenbasis();
   d = std::move(values);
   forward = vectors.transposed() * whiten;
+  // In the first form its products with T cancel.
+  back = base.same_as(covariance) ? prior->spread.root() * vectors * Operator::diagonal(d)
+                                  : covariance * forward.transposed();
 
   Matrix directions(length, rank + 1);
   directions.leftCols(flats) = prior->flat;
@@ -269,7 +273,7 @@ MixtureFrame::MixtureFrame(std::shared_ptr<const MixturePrior> mixture, const Op
   basis = q.leftCols(flats + m);
   proper_root = r.block(flats, flats, m, rank - flats);
   if (common) ones = r.col(rank).segment(flats, m);
-  residual = Operator::identity(length).plus_low_rank(-basis, basis) * forward;
+  residual = {Operator::identity(length).plus_low_rank(-basis, basis) * forward, prior->centre};
 }
 
 std::vector<MixtureLevel> mixture_levels(const MixtureFrame& frame, const Neighbourhood& near) {

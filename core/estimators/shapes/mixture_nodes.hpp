@@ -13,7 +13,8 @@ struct MixtureFrame {
   Matrix basis;        // orthonormal: the flat directions, then the m proper ones
   Matrix proper_root;  // of the prior covariance on the proper directions, at λ = 1
   Vector ones;         // T·1 on the proper directions; empty if ρ has no effect
-  Operator residual;   // (I − basis·basisᵗ)T
+  Operator back;       // Cov(x)·Tᵗ
+  AffineMap residual;  // (I − basis·basisᵗ)r
 
   MixtureFrame(std::shared_ptr<const MixturePrior> mixture, const Operator& covariance);
   Index rank() const { return basis.cols(); }

@@ -23,7 +23,7 @@ MixturePosterior::MixturePosterior(const MixtureFrame& frame, const std::vector<
       m_(frame.proper_rank()),
       square_outputs_(levels_ + of_squares.cols()),
       linear_outputs_(levels_ * rank_ + of_residuals.cols()),
-      to_centre_(-frame.prior->centre),
+
       log_weights_(levels_),
       to_proper_(frame.forward.transposed().times(frame.basis.rightCols(m_)).transpose()),
       of_squares_(side_by_side(by_level(levels, [](const MixtureLevel& level) { return level.precision; }), of_squares)
@@ -45,11 +45,11 @@ MixturePosterior::MixturePosterior(const MixtureFrame& frame, const std::vector<
   }
 }
 
-MixturePosterior::Lanes MixturePosterior::prepare(const Block& x, Scratch& scratch) const {
-  const Block centred = offset_lanes(x, to_centre_, scratch);
+MixturePosterior::Lanes MixturePosterior::prepare(const Observed& observed, Scratch& scratch) const {
+  const Block& x = observed.x;
   Block proper = scratch.block(x.rows(), m_);
-  to_proper_.apply(centred, proper);
-  return {frame_.residual.apply(centred, scratch),
+  if (m_ > 0) to_proper_.apply(centred_lanes(x, frame_.prior->centre, scratch), proper);
+  return {frame_.residual.apply(observed, scratch),
           proper,
           trios(scratch, x.cols()),
           trios(scratch, x.cols()),

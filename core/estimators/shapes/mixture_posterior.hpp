@@ -23,7 +23,7 @@ class MixturePosterior {
     Trio *distances, *sub_weights, *pulled;
     Trio total{}, log_scale{};  // the marginal density is total · exp(log_scale)
   };
-  Lanes prepare(const Block& x, Scratch& scratch) const;
+  Lanes prepare(const Observed& observed, Scratch& scratch) const;
   /// For the trio that starts at `lane`.
   void update(Lanes& lanes, Index lane, bool with_moments) const;
 
@@ -33,7 +33,7 @@ class MixturePosterior {
 
   const MixtureFrame& frame_;
   Index levels_, rank_, m_, square_outputs_, linear_outputs_;
-  Vector to_centre_, log_weights_;
+  Vector log_weights_;
   PackMap to_proper_, of_squares_, of_residuals_;
   Matrix lifts_, pulls_;  // a column for each level, and for each sub-node
   Vector sub_log_weights_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/numerics/dense.hpp"
+#include "core/numerics/spectrum.hpp"
 
 namespace riskcurve {
 namespace {

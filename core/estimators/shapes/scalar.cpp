@@ -29,8 +29,7 @@ class ScalarKernel final : public Kernel {
   ScalarKernel(const ScalarShape& shape, const Model& model, const KernelRequest& request)
       : shape_(shape),
         model_(model),
-        to_centre_(-shape.centre),
-        to_residual_(shape.residual * model.whiten()),
+
         metrics_(request.metrics),
         entries_(request.entries),
         constants_(shape.shrink * model.covariance(), request) {}
@@ -64,13 +63,14 @@ class ScalarKernel final : public Kernel {
   /// Returns a, and writes S.
   Block direction(const Observed& observed, double* distance, Scratch& scratch) const {
     const Index lanes = observed.x.rows();
-    const Block centred = offset_lanes(observed.x, to_centre_, scratch);
+    const Block centred = centred_lanes(observed.x, shape_.centre, scratch);
     if (model_.scale() == Scale::unknown_covariance) {
       const Block white = estimated_residual(model_.whiten().apply(centred, scratch), observed.wishart,
                                              shape_.white_basis, distance, scratch);
       return model_.root().apply(white, scratch);
     }
-    const Block residual = to_residual_.apply(centred, scratch);
+    const Block residual =
+        observed.mapped.size() > 0 ? observed.mapped : shape_.to_residual.map.apply(centred, scratch);
     lane_dot(residual, residual, distance);
     if (shape_.target.rank() > 0) {
       // An x on the target leaves a residual of rounding error, which a pole in g would blow up.
@@ -87,8 +87,7 @@ class ScalarKernel final : public Kernel {
 
   const ScalarShape& shape_;
   const Model& model_;
-  Vector to_centre_;
-  Operator to_residual_;
+
   double rounding_ = 1e-29 * static_cast<double>(model_.length()) / model_.covariance().trace();
   std::vector<Operator> metrics_;
   std::vector<Entry> entries_;
@@ -102,23 +101,24 @@ ScalarShape::ScalarShape(const Model& model, Target toward, Profile g, const std
   const Operator identity = Operator::identity(model.length());
   const Operator whiten = metric ? metric->root().inverse() : model.whiten();
   centre = target.point;
-  if (target.pooled && spherical && whiten.is_diagonal()) {  // each pair of coordinates is projected by itself
-    const Eigen::ArrayXd own = whiten.diagonal_entries();
-    Eigen::ArrayXd other(own.size());
-    other << own.tail(k), own.head(k);
-    residual = Operator::paired(other.square() / (own.square() + other.square()),
-                                -own * other / (own.square() + other.square()));
-    shrink = model.root() * residual * whiten;
-    return;
-  }
-  white_basis = thin_qr(whiten.times(target.basis())).q;
-  residual = identity.plus_low_rank(-white_basis, white_basis);
-  if (spherical) {
-    shrink = identity.plus_low_rank(-model.root().times(white_basis), whiten.transposed().times(white_basis));
+  if (target.pooled && spherical) {  // S measures X₁ − X₂ in its own covariance
+    Vector top = Vector::Zero(2 * k);
+    top.head(k).setOnes();
+    const Operator difference = Operator::paired(top, -top);
+    const Operator measure = difference.transposed() *
+                             Operator::block_diagonal(model.difference_covariance().inverse(), Operator::identity(k)) *
+                             difference;
+    residual = model.root().transposed() * measure * model.root();
+    shrink = model.covariance() * measure;
   } else {
-    shrink = model.covariance() * (whiten.transposed() * (residual * whiten));
-    residual = residual * (whiten * model.root());
+    white_basis = thin_qr(whiten.times(target.basis())).q;
+    const Operator projection = identity.plus_low_rank(-white_basis, white_basis);
+    residual = spherical ? projection : projection * whiten * model.root();
+    shrink = spherical
+                 ? identity.plus_low_rank(-model.root().times(white_basis), whiten.transposed().times(white_basis))
+                 : model.covariance() * whiten.transposed() * projection * whiten;
   }
+  to_residual = {residual * model.whiten(), centre};
 }
 
 ScalarRule::ScalarRule(const ModelPtr& model, ScalarShape shape, bool posterior_mean)
@@ -131,6 +131,10 @@ ScalarRule::ScalarRule(const ModelPtr& model, ScalarShape shape, bool posterior_
 
 std::unique_ptr<Kernel> ScalarRule::kernel(const KernelRequest& request) const {
   return std::make_unique<ScalarKernel>(shape_, model(), request);
+}
+
+const AffineMap* ScalarRule::first_map() const {
+  return model().scale() == Scale::unknown_covariance ? nullptr : &shape_.to_residual;
 }
 
 Fit ScalarRule::fit(const Vector& x, const Vector& /*estimate*/) const {

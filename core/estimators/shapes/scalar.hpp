@@ -14,7 +14,8 @@ struct Profile {
 
 /// δ = x − g(S)·a, with a = B(x − centre), S = ‖F L⁻¹(x − centre)‖², and B = LFᵗFL⁻¹.
 struct ScalarShape : LinearShape {
-  Operator residual;  // F
+  Operator residual;      // F
+  AffineMap to_residual;  // FL⁻¹(x − centre)
   Profile profile;
   Target target;
   Index k = 0;
@@ -34,6 +35,7 @@ class ScalarRule : public Estimator {
 
   std::unique_ptr<Kernel> kernel(const KernelRequest& request) const override;
   const Target* target() const override { return &shape_.target; }
+  const AffineMap* first_map() const override;
   const ScalarShape* scalar_shape() const override { return &shape_; }
   Fit fit(const Vector& x, const Vector& estimate) const override;
 
