@@ -18,6 +18,9 @@ foreach(source IN LISTS unit_sources)
   endif()
 endforeach()
 
+add_executable(time_library benchmarks/library.cpp)
+target_link_libraries(time_library PRIVATE riskcurve_library)
+
 # These drive the program, the Python package and other programs from outside.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py python/test_*.py system/test_*.py)

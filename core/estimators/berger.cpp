@@ -16,7 +16,9 @@ Operator read_c_matrix(Options& options, const Model& model) {
   const auto p = static_cast<double>(model.length());
   const Operator given = options.matrix(key, model.length(), Definite::positive);
   Operator c = direct ? given : (sigma + given) * ((p - 2) / p);
-  if (!(c - sigma * (1 - 1e-9)).try_root()) {
+  // A trace bounds the largest eigenvalue, and often spares a factorisation.
+  const bool plainly_enough = given.is_diagonal() && given.inverse().trace_with(sigma) <= (direct ? 1 : (p - 2) / 2);
+  if (!plainly_enough && !(c - sigma * (1 - 1e-9)).try_root()) {
     options.refuse(
         key, direct ? "must leave C − Σ positive semidefinite, since the prior covariance is ξC − Σ for each ξ > 1"
                     : fmt::format("is too small: the largest eigenvalue of A⁻¹Σ must be at most (p − 2)/2 = {}",

@@ -35,16 +35,19 @@ struct FitFrame {
 class EmpiricalBayesKernel final : public Kernel {
  public:
   EmpiricalBayesKernel(const FitFrame& frame, const KernelRequest& request)
-      : frame_(frame), metrics_(request.metrics), entries_(request.entries) {
+      : frame_(frame),
+        back_(request.rotated ? Operator::diagonal(frame.d) : frame.back),
+        metrics_(request.metrics),
+        entries_(request.entries) {
     for (const Operator& metric : metrics_)
-      precision_weights_.push_back((frame.back.transposed() * metric * frame.back).diagonal_entries());
-    if (!entries_.empty() && !frame.back.is_diagonal()) back_rows_ = frame.back.to_dense().transpose();
+      precision_weights_.push_back((back_.transposed() * metric * back_).diagonal_entries());
+    if (!entries_.empty() && !back_.is_diagonal()) back_rows_ = back_.to_dense().transpose();
   }
 
   void apply(const Observed& observed, KernelOutput& out, Scratch scratch) const override {
     const Index lanes = observed.x.rows(), p = observed.x.cols();
     VarianceFit fit = frame_.fitted(observed, scratch);
-    out.shift = frame_.back.apply(fit.score(), scratch);
+    out.shift = back_.apply(fit.score(), scratch);
     if (metrics_.empty() && entries_.empty()) return;
 
     Block first = scratch.block(lanes, p), second = scratch.block(lanes, p);
@@ -52,7 +55,7 @@ class EmpiricalBayesKernel final : public Kernel {
     for (Index m = 0; m < out.traces.cols(); ++m) lane_dot(first, precision_weights_[m], column(out.traces, m));
     for (Index e = 0; e < out.entries.cols(); ++e) {
       const auto [i, j] = entries_[e];
-      if (back_rows_.size() == 0) out.entries.col(e) = first.col(i) * (frame_.back(i, j) * frame_.back(i, j));
+      if (back_rows_.size() == 0) out.entries.col(e) = first.col(i) * (back_(i, j) * back_(i, j));
       if (back_rows_.size() > 0)
         lane_dot(first, back_rows_.col(i).cwiseProduct(back_rows_.col(j)), column(out.entries, e));
     }
@@ -68,7 +71,7 @@ class EmpiricalBayesKernel final : public Kernel {
  private:
   /// R −= (Back·a)(Back·b)ᵗ.
   void subtract_outer(const Block& a, const Block& b, KernelOutput& out, Scratch scratch) const {
-    const Block left = frame_.back.apply(a, scratch), right = frame_.back.apply(b, scratch);
+    const Block left = back_.apply(a, scratch), right = back_.apply(b, scratch);
     Block trace = scratch.block(a.rows(), 1);
     for (Index m = 0; m < out.traces.cols(); ++m) {
       Scratch temporary = scratch;
@@ -82,6 +85,7 @@ class EmpiricalBayesKernel final : public Kernel {
   }
 
   const FitFrame& frame_;
+  Operator back_;
   std::vector<Operator> metrics_;
   std::vector<Entry> entries_;
   std::vector<Vector> precision_weights_;
@@ -92,7 +96,8 @@ class EmpiricalBayes final : public Estimator {
  public:
   EmpiricalBayes(const ModelPtr& model, const Target& target, FitCriterion criterion)
       // The other criteria can jump between local optima, unless the variances are equal.
-      : Estimator(model, {.continuous = criterion == FitCriterion::moments || model->covariance().is_uniform()}),
+      : Estimator(model, {.continuous = criterion == FitCriterion::moments || model->covariance().is_uniform(),
+                          .rotates = true}),
         frame_(*model, target, criterion) {
     // With Σ = σ²I every fit is a positive-part James–Stein rule.
     const Index c = criterion == FitCriterion::ml ? model->length() : target.residual_dimension();

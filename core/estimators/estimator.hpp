@@ -30,6 +30,8 @@ struct KernelRequest {
   std::vector<Operator> metrics;  // tr(QR) is wanted for each Q
   std::vector<Entry> entries;     // of (R + Rᵗ)/2
   Neighbourhood near;
+  /// For a rule that `rotates`: the metrics, and the shift, are in the coordinates of Σ's eigenvectors.
+  bool rotated = false;
 };
 
 struct KernelOutput {
@@ -81,6 +83,8 @@ struct Traits {
   bool superharmonic = false;
   /// Whether each call has a large fixed cost, as an interpreter's has. It then gets longer blocks.
   bool costly_calls = false;
+  /// Whether it works in Σ's eigenvectors, and can leave its result there.
+  bool rotates = false;
 };
 
 /// x ↦ map·(x − centre).

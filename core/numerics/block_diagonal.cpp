@@ -35,7 +35,7 @@ class BlockDiagonal final : public DenseMap {
   double trace() const override { return first_.trace() + second_.trace(); }
 
   Matrix times(const MatrixView& columns) const override {
-    Matrix result = new_matrix(size(), columns.cols());
+    Matrix result(size(), columns.cols());
     result << first_.times(columns.topRows(half_)), second_.times(columns.bottomRows(half_));
     return result;
   }

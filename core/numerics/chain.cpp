@@ -66,8 +66,9 @@ class Chain final : public DenseMap {
   Matrix times(const MatrixView& columns) const override { return applied(factors_, factors_.size(), columns); }
 
   Block apply(const Block& in, Scratch& scratch) const override {
-    constexpr Index kQuickToForm = 256;
-    if (size() > kQuickToForm && cost_ <= formed_cost()) return apply_from(0, in, scratch);
+    constexpr Index kQuickToForm = 256,
+                    kFewLanes = 64;  // a run with blocks so short has too few draws to repay forming
+    if (size() > kQuickToForm && (cost_ <= formed_cost() || in.rows() <= kFewLanes)) return apply_from(0, in, scratch);
     Block out = scratch.block(in.rows(), size());
     pack_.get([this] { return PackMap(entries()); }).apply(in, out);
     return out;

@@ -24,7 +24,7 @@ Matrix product_by_panels(const Left& a, const MatrixView& b) {
   for_each_panel(0, a.rows(), [&](Index row, Index rows) {
     reach[row / kPanel] = nonzero_rows(a.middleRows(row, rows).transpose());
   });
-  Matrix result = new_matrix(a.rows(), b.cols());
+  Matrix result(a.rows(), b.cols());
   for_each_panel(0, b.cols(), [&](Index col, Index cols) {
     const auto [top, bottom] = nonzero_rows(b.middleCols(col, cols));
     for (Index row = 0; row < a.rows(); row += kPanel) {
@@ -48,7 +48,7 @@ Matrix side_by_side(const MatrixView& a, const MatrixView& b) {
 
 Matrix transpose_of(const Matrix& a) {
   constexpr Index kStrip = 32;  // columns at a time, so that each cache line is read once
-  Matrix result = new_matrix(a.cols(), a.rows());
+  Matrix result(a.cols(), a.rows());
   for_each_panel(0, a.rows(), [&](Index first, Index count) {
     for (Index col = 0; col < a.cols(); col += kStrip) {
       const Index cols = std::min(kStrip, a.cols() - col);

@@ -103,7 +103,10 @@ Matrix Operator::to_dense() const {
 
 void Operator::add_to(Eigen::Ref<Matrix> sum) const {
   if (map_) {
-    sum += multiple_ * map_->entries();
+    const Matrix& entries = map_->entries();
+    for_each_panel(0, size_, [&](Index col, Index cols) {
+      sum.middleCols(col, cols) += multiple_ * entries.middleCols(col, cols);
+    });
     return;
   }
   if (left_) subtract_product(sum, -*left_, right_->transpose());

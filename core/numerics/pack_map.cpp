@@ -4,6 +4,13 @@
 
 namespace riskcurve {
 
+namespace {
+
+/// Inputs at a time, which stay in the second cache. It is a whole number of tiles.
+Index depth_for(Index lanes) { return std::max<Index>(kPanel, padded(42'000 / lanes)); }
+
+}  // namespace
+
 template <class Entries>
 void PackMap::lay_out(const Entries& map) {
   constexpr Index kStrip = 32;  // columns at a time, so that each cache line is read once
@@ -18,6 +25,7 @@ void PackMap::lay_out(const Entries& map) {
     });
   };
   for_each_piece([](Tile& tile, const auto& rows, Index first, Index end) {
+    if (rows.middleCols(first, end - first).cwiseAbs().sum() == 0) return;
     while (first < end && rows.col(end - 1).isZero(0)) --end;
     while (first < std::min(end, tile.first) && rows.col(first).isZero(0)) ++first;
     if (first < end) tile = {std::min(tile.first, first), end, 0};
@@ -27,7 +35,7 @@ void PackMap::lay_out(const Entries& map) {
     tile = {std::min(tile.first, tile.end), tile.end, size};
     size += kTile * (tile.end - tile.first);
   }
-  weights_ = new_matrix(kTile, size / kTile);
+  weights_.resize(kTile, size / kTile);
   for_each_piece([&](const Tile& tile, const auto& rows, Index first, Index end) {
     for (Index j = std::max(first, tile.first); j < std::min(end, tile.end); ++j) {
       double* weights = weights_.data() + tile.offset + (j - tile.first) * kTile;
@@ -44,11 +52,12 @@ PackMap PackMap::of_transpose(const Matrix& map) {
   return result;
 }
 
-[[gnu::always_inline]] inline void PackMap::add_tile(Index row, Index start, const Block& in, Block& out) const {
+[[gnu::always_inline]] inline void PackMap::apply_tile(Index row, Index start, Index end, const Block& in, Block& out,
+                                                       bool adding) const {
   const Tile& tile = tiles_[row / kTile];
   const Index lanes = in.rows(), first = std::clamp(start, tile.first, tile.end),
-              inputs = std::clamp(start + kDepth, tile.first, tile.end) - first;
-  if (inputs == 0 && start > 0) return;
+              inputs = std::clamp(end, tile.first, tile.end) - first;
+  if (inputs == 0 && adding) return;
   const double* weights = weights_.data() + tile.offset + (first - tile.first) * kTile;
   Index lane = 0;
   for (; lane + Trio::kLanes <= lanes; lane += Trio::kLanes) {
@@ -58,25 +67,55 @@ PackMap PackMap::of_transpose(const Matrix& map) {
     auto sums = summed(input, weights, inputs);
 #pragma GCC unroll 4
     for (Index t = 0; t < kTile; ++t) {
-      if (row + t < out.cols()) (start > 0 ? sums[t] + Trio::from(out, lane, row + t) : sums[t]).to(out, lane, row + t);
+      if (row + t < out.cols()) (adding ? sums[t] + Trio::from(out, lane, row + t) : sums[t]).to(out, lane, row + t);
     }
   }
   for (; lane < lanes; lane += kPackSize) {
-    auto sums =
-        summed([lanes, from = column(in, first) + lane](Index i) { return load(from + i * lanes); }, weights, inputs);
+    const auto input = [=, from = column(in, first) + lane](Index i) {
+      __builtin_prefetch(weights + (i + 256) * kTile);  // so few lanes wait on memory
+      return load(from + i * lanes);
+    };
+    auto sums = summed(input, weights, inputs);
 #pragma GCC unroll 4
     for (Index t = 0; t < kTile; ++t) {
       if (row + t >= out.cols()) break;
       double* to = column(out, row + t) + lane;
-      store(to, start > 0 ? sums[t] + load(to) : sums[t]);
+      store(to, adding ? sums[t] + load(to) : sums[t]);
     }
   }
 }
 
 void PackMap::apply(const Block& in, Block out) const {
-  for (Index start = 0; start < in.cols(); start += kDepth) {
-    for (Index row = 0; row < out.cols(); row += kTile) add_tile(row, start, in, out);
+  for (Index start = 0, depth = depth_for(in.rows()); start < in.cols(); start += depth) {
+    for (Index row = 0; row < out.cols(); row += kTile) apply_tile(row, start, start + depth, in, out, start > 0);
   }
+}
+
+PackSolve::PackSolve(const Matrix& lower, bool transposed)
+    : reversed_(transposed), pivots_(lower.diagonal().cwiseInverse()) {
+  const Index size = lower.rows(), last = size - 1;
+  if (reversed_) pivots_.reverseInPlace();
+  rest_.lay_out(Matrix::NullaryExpr(size, size, [&](Index i, Index j) {
+    return j < i ? -pivots_[i] * (reversed_ ? lower(last - j, last - i) : lower(i, j)) : 0;
+  }));
+}
+
+void PackSolve::apply(const Block& in, Block out) const {
+  constexpr Index kTile = PackMap::kTile;
+  const Index size = in.cols(), depth = depth_for(in.rows());
+  for (Index j = 0; j < size; ++j) out.col(j) = pivots_[j] * in.col(reversed_ ? size - 1 - j : j);
+  for (Index start = 0; start < size; start += depth) {
+    for (Index row = start; row < size; row += kTile) {
+      rest_.apply_tile(row, start, std::min(start + depth, row), out, out, true);
+      if (row >= start + depth) continue;
+      const auto [first, end, offset] = rest_.tiles_[row / kTile];
+      for (Index j = std::max(row, first); j < end; ++j) {  // the tile's own triangle
+        for (Index i = j + 1; i < std::min(row + kTile, size); ++i)
+          out.col(i) += rest_.weights_(i - row, offset / kTile + j - first) * out.col(j);
+      }
+    }
+  }
+  if (reversed_) out.rowwise().reverseInPlace();
 }
 
 }  // namespace riskcurve

@@ -29,8 +29,9 @@ class PackMap {
   void apply(const Block& in, Block out) const;
 
  private:
+  friend class PackSolve;
   static constexpr Index kTile = 4;
-  static constexpr Index kDepth = 192;  // inputs at a time, which stay in the second cache
+
   /// kTile outputs, which depend on the inputs from `first` up to `end`.
   struct Tile {
     Index first, end, offset;
@@ -38,8 +39,8 @@ class PackMap {
 
   template <class Entries>
   void lay_out(const Entries& map);
-  /// Adds what one tile's inputs from `start` on give, or begins its outputs if `start` is 0.
-  void add_tile(Index row, Index start, const Block& in, Block& out) const;
+  /// What one tile's inputs from `start` up to `end` give.
+  void apply_tile(Index row, Index start, Index end, const Block& in, Block& out, bool adding) const;
 
   /// Of trios, or of packs.
   template <class Input, class Lanes = std::invoke_result_t<Input, Index>>
@@ -57,6 +58,20 @@ class PackMap {
 
   std::vector<Tile> tiles_;
   Matrix weights_;  // kTile rows
+};
+
+/// The inverse of a lower-triangular matrix, or of its transpose, applied by substitution. It costs no more than the
+/// matrix itself, and keeps a band.
+class PackSolve {
+ public:
+  PackSolve() = default;
+  PackSolve(const Matrix& lower, bool transposed);
+  void apply(const Block& in, Block out) const;
+
+ private:
+  bool reversed_ = false;  // a transpose is lower triangular when read from its far end
+  Vector pivots_;          // reciprocals of the diagonal
+  PackMap rest_;           // −pivot · entry, left of the diagonal
 };
 
 }  // namespace riskcurve

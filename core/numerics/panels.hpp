@@ -12,13 +12,10 @@ inline constexpr Index kPanel = 192;
 /// Calls task(first, count) for each panel of [from, to), in parallel.
 void for_each_panel(Index from, Index to, const std::function<void(Index, Index)>& task, Index width = kPanel);
 
-/// Not initialised. A large one asks for huge pages, since faulting in small ones takes longer than filling them.
-Matrix new_matrix(Index rows, Index cols);
-
 /// The value of an elementwise expression, made a panel at a time.
 template <class Expression>
 Matrix evaluated(const Expression& entries) {
-  Matrix result = new_matrix(entries.rows(), entries.cols());
+  Matrix result(entries.rows(), entries.cols());
   for_each_panel(0, result.cols(),
                  [&](Index col, Index cols) { result.middleCols(col, cols) = entries.middleCols(col, cols); });
   return result;

@@ -10,7 +10,8 @@ struct Storage {
   MatrixFacts facts;
   Lazy<Matrix> inverse;
   std::array<Lazy<Matrix>, 2> transposes;  // of it, and of its inverse
-  std::array<Lazy<PackMap>, 4> packs;
+  std::array<Lazy<PackMap>, 2> packs;      // of it, and of its transpose
+  std::array<Lazy<PackSolve>, 2> solves;
 };
 
 /// A stored matrix, its transpose or, if it is triangular, the inverse of either.
@@ -42,9 +43,13 @@ class StoredView final : public DenseMap {
 
   Block apply(const Block& in, Scratch& scratch) const override {
     Block out = scratch.block(in.rows(), size());
-    storage_->packs[(inverted_ ? 2 : 0) + (transposed_ ? 1 : 0)]
-        .get([this] { return transposed_ ? PackMap::of_transpose(upright()) : PackMap(upright()); })
-        .apply(in, out);
+    const Matrix& a = storage_->entries;
+    const std::size_t side = transposed_ ? 1 : 0;
+    if (inverted_) {
+      storage_->solves[side].get([&] { return PackSolve(a, transposed_); }).apply(in, out);
+    } else {
+      storage_->packs[side].get([&] { return transposed_ ? PackMap::of_transpose(a) : PackMap(a); }).apply(in, out);
+    }
     return out;
   }
 

@@ -24,7 +24,7 @@ Indices order_by(Index count, Key key) {
 }
 
 Matrix chosen_columns(const Matrix& a, const Indices& chosen) {
-  Matrix result = new_matrix(a.rows(), std::ssize(chosen));
+  Matrix result(a.rows(), std::ssize(chosen));
   for_each_panel(0, result.cols(), [&](Index first, Index count) {
     for (Index j = first; j < first + count; ++j) result.col(j) = a.col(chosen[j]);
   });
@@ -63,7 +63,7 @@ struct SecularRoot {
 Spectrum rank_one_eigen(const Array& d, const Array& z, double rho, const Indices& rows) {
   const Index size = d.size();
   const Array weights = rho * z.square();
-  Spectrum result{Vector(size), new_matrix(size, size)};
+  Spectrum result{Vector(size), Matrix(size, size)};
   Matrix& gaps = result.vectors;  // d_j − λ_i, until they become the vectors
   Matrix products = Matrix::Ones(size, size / kPanel + 1);
   for_each_panel(0, size, [&](Index first, Index count) {

@@ -60,7 +60,9 @@ Geometry::Geometry(const Estimator& rule, const Operator& metric) : reach(300 * 
   const auto [map, rank] = distance_map(rule);
   if ((shape ? shape->spherical : map.is_uniform()) && model.precision_multiple(metric)) {
     trace_ratio = static_cast<double>(rank);
-    const Vector direction = map * Vector(Vector::Unit(length, 0)), other = map * Vector(random_directions(length, 1));
+    const Operator projection = map.transposed() * map;
+    const Vector direction = projection * Vector(Vector::Unit(length, 0)),
+                 other = projection * Vector(random_directions(length, 1));
     principal = direction.norm() > 1e-3 * other.norm() ? direction : other;
     principal /= (map * Vector(principal)).norm();
     return;

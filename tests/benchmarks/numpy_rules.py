@@ -94,6 +94,32 @@ def limited(sigma, white):
     return lambda x: np.clip(inner(x), x - 1, x + 1)
 
 
+def wishart(sigma, white):
+    def rule(x):
+        z, p = white(x), x.shape[1]
+        if not factors:  # drawn once, and shared between points like X's noise
+            factors.append(np.tril(np.random.default_rng(2).standard_normal((len(x), p, p))) + p * np.eye(p))
+        for i in range(p):
+            z[:, i] = (z[:, i] - np.einsum("nj,nj->n", factors[0][:, i, :i], z[:, :i])) / factors[0][:, i, i]
+        return x * np.maximum(0, 1 - (p - 2) / (z * z).sum(1, keepdims=True))
+
+    factors = []
+    return rule
+
+
+def pooled(sigma, white):
+    """For a second sample with the covariance I."""
+    p, dense = len(sigma), sigma.ndim == 2
+    root = linalg.cho_factor(sigma + np.eye(p)) if dense else None
+
+    def rule(x):
+        gap = x[:, :p] - x[:, p:]
+        u = linalg.cho_solve(root, gap.T, check_finite=False).T if dense else gap / (sigma + 1)
+        return x - np.minimum(1, (p - 2) / (u * gap).sum(1, keepdims=True)) * np.hstack([gap - u, -u])
+
+    return rule
+
+
 GRID = np.linspace(-20, 20, 2001)
 PLUS = scalar(lambda s, p: np.minimum(s, p - 2))
 RULES = {

@@ -18,6 +18,9 @@ bool works_on_white(const Model& model, const Job& job);
 /// Its jobs agree on that.
 std::unique_ptr<Evaluator> ray_evaluator(const Tile& tile, const Jobs& jobs);
 std::unique_ptr<Evaluator> column_evaluator(const Tile& tile, const Jobs& jobs);
+/// Whether a job on the full route is better done in a dense Σ's eigenvectors, where its metric is diagonal too.
+bool works_rotated(const Tile& tile, const Job& job);
+/// Its jobs agree on that.
 std::unique_ptr<Evaluator> full_evaluator(const Tile& tile, const Jobs& jobs);
 
 }  // namespace riskcurve

@@ -33,21 +33,25 @@ class FullEvaluator final : public Evaluator {
         jobs_(jobs),
         scalar_(jobs.front()->estimator().scalar_shape()),
         pull_(scalar_ && !tile.is_plain() ? pull_order(*scalar_) : 0),
+        rotated_(works_rotated(tile, *jobs.front())),
+        rotate_(rotated_ ? model_.covariance().eigenbasis().vectors.transposed() : Operator::identity(model_.length())),
         points_(tile.size) {
+    request_.rotated = rotated_;
     for (const Job* job : jobs) {
       const auto& form = job->loss().form;
+      metrics_.push_back(form ? turned(form->metric) : Operator());
       first_output_.push_back(static_cast<Index>(form ? request_.metrics.size() : request_.entries.size()));
       needs_rule_ = needs_rule_ || !job->pair->scoring.corrects_flat();
       if (job->loss().future && tile.is_plain()) future_root_ = model_.future_covariance().root();
       if (!job->slots.needs_reduction() && job->part != Part::coverage) continue;
-      if (form) request_.metrics.push_back(form->metric);
+      if (form) request_.metrics.push_back(metrics_.back());
       request_.entries.insert(request_.entries.end(), job->entries.begin(), job->entries.end());
     }
     const Estimator& rule = jobs.front()->estimator();
     const AffineMap* first = needs_rule_ && pull_ == 0 && !tile.theta().prior_covariance ? rule.first_map() : nullptr;
     if (first && first->map.map()) {
       const Operator of_white = first->map * model_.root();
-      noise_map_ = {of_white.map() ? first->map : of_white, !of_white.map()};
+      noise_map_ = {of_white.map() ? first->map * rotate_.transposed() : of_white, !of_white.map()};
     }
     const std::shared_ptr<const Kernel> common = needs_rule_ && !rule.traits().local ? rule.kernel(request_) : nullptr;
     tbb::parallel_for(Index{0}, tile.size, [&](Index i) {
@@ -59,8 +63,9 @@ class FullEvaluator final : public Evaluator {
       Point& point = points_[i];
       point.theta = tile.theta().at(tile.first + i);
       if (noise_map_) point.mapped = first->map * Vector(point.theta - first->centre);
-      point.kernel =
-          common || !needs_rule_ ? common : rule.kernel({request_.metrics, request_.entries, near(model_.root())});
+      point.kernel = common || !needs_rule_
+                         ? common
+                         : rule.kernel({request_.metrics, request_.entries, near(model_.root()), rotated_});
       for (const Job* job : jobs) {
         const auto& ratio = job->pair->scoring.ratio;
         point.ratios.push_back(ratio ? MarginalRatio{localised(ratio->of_x, model_.root()),
@@ -78,11 +83,12 @@ class FullEvaluator final : public Evaluator {
     }
     // εᵗHε does not depend on θ.
     Block mle = scratch.block(draws.lanes(), static_cast<Index>(jobs_.size()));
-    if (pull_ == 0) mle_forms(draws.noise, mle, scratch);
-    const Block mapped = noise_map_ ? noise_map_->map.apply(noise_map_->of_white ? draws.white : draws.noise, scratch)
-                                    : Block(nullptr, 0, 0);
+    const Block noise = rotate_.apply(draws.noise, scratch);
+    if (pull_ == 0) mle_forms(noise, mle, scratch);
+    const Block mapped =
+        noise_map_ ? noise_map_->map.apply(noise_map_->of_white ? draws.white : noise, scratch) : Block(nullptr, 0, 0);
     for (Index i = 0; i < static_cast<Index>(points_.size()); ++i) {
-      if (sink.wants(jobs_, i)) add_point(draws, {future, mle, mapped}, i, sink, scratch);
+      if (sink.wants(jobs_, i)) add_point(draws, {noise, future, mle, mapped}, i, sink, scratch);
     }
   }
 
@@ -95,7 +101,7 @@ class FullEvaluator final : public Evaluator {
 
   /// What the points share of a block, besides its draws.
   struct Shared {
-    Block future, mle, mapped;
+    Block noise, future, mle, mapped;
   };
 
   struct Point {
@@ -114,18 +120,24 @@ class FullEvaluator final : public Evaluator {
     bool has_squared_error = false;
   };
 
+  Operator turned(const Operator& metric) const {
+    if (!rotated_ || metric.is_uniform()) return metric;
+    return Operator::diagonal(model_.covariance().eigenbasis().values.cwiseInverse()) *
+           model_.precision_multiple(metric).value_or(1);
+  }
+
   void mle_forms(const Block& noise, Block out, Scratch scratch) const {
     for (Index j = 0; j < out.cols(); ++j) {
       const Job& job = *jobs_[j];
       const auto& form = job.loss().form;
       if (form && (job.slots.mle >= 0 || job.pair->scoring.corrects_flat()))
-        form->metric.quadratic_form(noise, column(out, j), scratch);
+        metrics_[j].quadratic_form(noise, column(out, j), scratch);
     }
   }
 
   /// Moves x, and returns the noise that goes with it.
   Block pull(const Draws& draws, Block x, double* weight, Scratch& scratch) const {
-    const Block residual = scalar_->to_residual.apply(x, scratch);
+    const Block residual = to_white_.apply(scalar_->to_residual.apply(x, scratch), scratch);
     Block work = scratch.block(x.rows(), 3), noise = scratch.block(x.rows(), x.cols()),
           pulled = scratch.block(x.rows(), x.cols());
     lane_dot(residual, residual, column(work, 0));
@@ -139,14 +151,14 @@ class FullEvaluator final : public Evaluator {
   }
 
   void add_point(const Draws& draws, const Shared& shared, Index index, const Sink& sink, Scratch scratch) const {
-    const auto& [future, mle, mapped_noise] = shared;
+    const auto& [shared_noise, future, mle, mapped_noise] = shared;
     const Index n = draws.lanes(), length = model_.length();
     const Point& point = points_[index];
     Block x = scratch.block(n, length);
     add_to_lanes(draws.noise, point.theta, x);
     if (draws.spread.size() > 0) x += draws.spread;
     double* weight = pull_ > 0 ? scratch.lanes(n) : nullptr;
-    const Block noise = pull_ > 0 ? pull(draws, x, weight, scratch) : draws.noise;
+    const Block noise = pull_ > 0 ? pull(draws, x, weight, scratch) : shared_noise;
     if (pull_ > 0) mle_forms(noise, mle, scratch);
     Lanes lanes{draws, point, x, noise, future, weight, KernelOutput(request_, n, length, scratch), scratch.lanes(n)};
     Block mapped = scratch.block(n, mapped_noise.cols());
@@ -163,7 +175,7 @@ class FullEvaluator final : public Evaluator {
       } else if (job.pair->scoring.corrects_flat()) {
         add_bayes_predictor(lanes, job, point.ratios[j], column(mle, j), sums, scratch);
       } else {
-        add_loss(lanes, job, first_output_[j], column(mle, j), sums, scratch);
+        add_loss(lanes, job, metrics_[j], first_output_[j], column(mle, j), sums, scratch);
       }
     }
   }
@@ -175,7 +187,8 @@ class FullEvaluator final : public Evaluator {
     return theta;
   }
 
-  void add_loss(Lanes& lanes, const Job& job, Index output, const double* mle, Sum* sums, Scratch scratch) const {
+  void add_loss(Lanes& lanes, const Job& job, const Operator& metric, Index output, const double* mle, Sum* sums,
+                Scratch scratch) const {
     const Index n = lanes.x.rows(), length = lanes.x.cols();
     const Loss& loss = job.loss();
     double *error = scratch.lanes(n), *moved = scratch.lanes(n);
@@ -188,7 +201,7 @@ class FullEvaluator final : public Evaluator {
       loss.function(estimate, theta, error, scratch);
       return record_lanes(job, 0, values, sums);
     }
-    const Operator& metric = loss.form->metric;
+
     if (loss.future && future_root_) {
       Block apart = scratch.block(n, length);
       apart = lanes.noise - lanes.future;
@@ -265,6 +278,10 @@ class FullEvaluator final : public Evaluator {
   Jobs jobs_;
   const ScalarShape* scalar_;
   int pull_;
+  Operator to_white_ = pull_ > 0 ? scalar_->residual.transposed() : Operator();
+  bool rotated_;  // if so, the noise, the shift and the metrics are in Σ's eigenvectors
+  Operator rotate_;
+  std::vector<Operator> metrics_;  // of each job that has a form
   KernelRequest request_;
   std::vector<Index> first_output_;  // each job's place in the kernel's traces or entries
   bool needs_rule_ = false;
@@ -274,6 +291,17 @@ class FullEvaluator final : public Evaluator {
 };
 
 }  // namespace
+
+bool works_rotated(const Tile& tile, const Job& job) {
+  constexpr double kMostCondition = 1e6;  // past it the small eigenvalues lose digits that 1/d needs
+  const Model& model = tile.model();
+  if (!job.estimator().traits().rotates || model.covariance().is_diagonal() || job.part != Part::losses ||
+      !job.loss().form || job.loss().future || job.pair->scoring.corrects_flat())
+    return false;
+  if (job.form().metric.is_uniform()) return true;
+  const Vector d = model.covariance().eigenbasis().values;
+  return d.maxCoeff() < kMostCondition * d.minCoeff() && model.precision_multiple(job.form().metric);
+}
 
 std::unique_ptr<Evaluator> full_evaluator(const Tile& tile, const Jobs& jobs) {
   return std::make_unique<FullEvaluator>(tile, jobs);

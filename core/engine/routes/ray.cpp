@@ -45,7 +45,7 @@ class RayEvaluator final : public Evaluator {
         variance_(tile.model().variance()),
         law_(scalar_ ? tile.model().scale_law(scalar_->k) : ScaleLaw()) {
     const Model& model = tile.model();
-    if (whitened_) shrink_ = white_shrink(model);
+    if (whitened_) shrink_ = scalar_ ? scalar_->residual.transposed() : model.whiten() * shrink_ * model.root();
     for (const Job* job : jobs) {
       const Operator& given = job->form().metric;
       const Operator metric =
@@ -55,7 +55,7 @@ class RayEvaluator final : public Evaluator {
       const Operator base = metric.is_uniform() ? Operator::identity(metric.size()) : metric;
       Metric& chosen = shared != metrics_.end() ? *shared : metrics_.emplace_back(Metric{base});
       if (job->slots.needs_reduction() && !chosen.reduces)
-        chosen.trace = base.trace_with(whitened_ ? shrink_ : shrink_ * model.covariance());
+        chosen.trace = whitened_ ? shape_.shrink.trace() : base.trace_with(shrink_ * model.covariance());
       chosen.jobs.emplace_back(job, metric.is_uniform() ? metric.multiple() : 1);
       if (const auto& gain = job->pair->scoring.gain) gains_.emplace(job, job->is_rough ? gain->rough() : *gain);
       if (scalar_ && job->is_rough && !rough_factor_) rough_factor_ = scalar_->profile.factor->rough();
@@ -79,9 +79,9 @@ class RayEvaluator final : public Evaluator {
     const Block& noise = whitened_ ? draws.white : draws.noise;
     if (shape_.is_mle()) return add_mle(noise, draws.range.count, sink, scratch);
     const Index n = draws.lanes();
-    const Block a = shrink_.apply(noise, scratch);
-    const Block residual =
-        !scalar_ || (whitened_ && scalar_->spherical) ? a : scalar_->residual.apply(draws.white, scratch);
+    const Block residual = scalar_ ? residual_of(draws, scratch) : noise;
+    const Block a = scalar_ && !whitened_ ? scalar_->direction(noise, residual, scratch)
+                                          : shrink_.apply(scalar_ ? residual : noise, scratch);
     double* noise_distance = scratch.lanes(n);
     if (scalar_) lane_dot(residual, residual, noise_distance);
     thread_local std::vector<MetricLanes> forms;
@@ -136,10 +136,10 @@ class RayEvaluator final : public Evaluator {
     double t;
   };
 
-  /// L⁻¹BL.
-  Operator white_shrink(const Model& model) const {
-    if (!scalar_) return model.whiten() * shape_.shrink * model.root();
-    return scalar_->spherical ? scalar_->residual : scalar_->residual.transposed() * scalar_->residual;
+  /// Fz. A dense F ends in L, which the noise has had already.
+  Block residual_of(const Draws& draws, Scratch& scratch) const {
+    return scalar_->residual.map() && !whitened_ ? scalar_->to_residual.map.apply(draws.noise, scratch)
+                                                 : scalar_->residual.apply(draws.white, scratch);
   }
 
   /// The MLE's loss is the same at every θ.
@@ -214,8 +214,8 @@ class RayEvaluator final : public Evaluator {
   Index points_;
   const ScalarShape* scalar_;  // null for a linear rule, whose g is 1
   const LinearShape& shape_;
-  bool whitened_;  // if so, ε is z, and every vector and metric is in its coordinates
-  Operator shrink_;
+  bool whitened_;    // if so, ε is z, and every vector and metric is in its coordinates
+  Operator shrink_;  // gives a: B, or if whitened L⁻¹BL, of which a scalar rule's residual has had all but Fᵗ
   double variance_;
   ScaleLaw law_;
   std::vector<Metric> metrics_;

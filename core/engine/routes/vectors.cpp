@@ -35,7 +35,8 @@ class VectorRoute final : public Route {
         block_size_(sampler_.block_size(jobs.front()->costly_calls())) {
     std::map<std::pair<RouteKind, bool>, Jobs> alike;
     for (const Job* job : jobs)
-      alike[{job->route, job->route == RouteKind::ray && works_on_white(model_, *job)}].push_back(job);
+      alike[{job->route, job->route == RouteKind::ray ? works_on_white(model_, *job) : works_rotated(tile, *job)}]
+          .push_back(job);
     for (const auto& [key, chosen] : alike) {
       const auto make = key.first == RouteKind::ray
                             ? ray_evaluator

@@ -38,7 +38,7 @@ struct TraceTerms {
 class MixtureKernel final : public Kernel {
  public:
   MixtureKernel(const MixtureFrame& frame, const KernelRequest& request)
-      : back_(frame.back),
+      : back_(request.rotated ? Operator::diagonal(frame.d) : frame.back),
         score_scales_(back_.is_diagonal() ? back_.diagonal_entries() : Vector::Ones(back_.size())),
         entries_(request.entries),
         rank_(frame.rank()) {
@@ -196,7 +196,11 @@ class MixtureMarginal final : public Marginal {
 class MixtureRule final : public Estimator {
  public:
   MixtureRule(const ModelPtr& model, MixturePrior prior)
-      : Estimator(model, {.continuous = true, .posterior_mean = true, .local = true}),
+      : Estimator(model,
+                  {.continuous = true,
+                   .posterior_mean = true,
+                   .local = true,
+                   .rotates = prior.spread.same_as(Operator::identity(model->length())) && prior.excess.trace() == 0}),
         frame_(std::make_shared<const MixturePrior>(std::move(prior)), model->covariance()) {}
 
   std::unique_ptr<Kernel> kernel(const KernelRequest& request) const override {

@@ -82,7 +82,7 @@ class ScalarKernel final : public Kernel {
     }
     if (observed.s)
       fill(distance, lanes, [&](Index i) { return load(distance + i) * model_.variance() / load(observed.s + i); });
-    return shape_.shrink.apply(centred, scratch);
+    return shape_.direction(centred, residual, scratch);
   }
 
   const ScalarShape& shape_;
@@ -104,21 +104,22 @@ ScalarShape::ScalarShape(const Model& model, Target toward, Profile g, const std
   if (target.pooled && spherical) {  // S measures X₁ − X₂ in its own covariance
     Vector top = Vector::Zero(2 * k);
     top.head(k).setOnes();
-    const Operator difference = Operator::paired(top, -top);
-    const Operator measure = difference.transposed() *
-                             Operator::block_diagonal(model.difference_covariance().inverse(), Operator::identity(k)) *
-                             difference;
-    residual = model.root().transposed() * measure * model.root();
-    shrink = model.covariance() * measure;
+    to_residual.map = Operator::block_diagonal(model.difference_covariance().root().inverse(), Operator::identity(k)) *
+                      Operator::paired(top, -top);
   } else {
     white_basis = thin_qr(whiten.times(target.basis())).q;
-    const Operator projection = identity.plus_low_rank(-white_basis, white_basis);
-    residual = spherical ? projection : projection * whiten * model.root();
-    shrink = spherical
-                 ? identity.plus_low_rank(-model.root().times(white_basis), whiten.transposed().times(white_basis))
-                 : model.covariance() * whiten.transposed() * projection * whiten;
+    residual = identity.plus_low_rank(-white_basis, white_basis);
+    to_residual.map = residual * whiten;
   }
-  to_residual = {residual * model.whiten(), centre};
+  to_residual.centre = centre;
+  if (spherical && !target.pooled) {
+    shrink = identity.plus_low_rank(-model.root().times(white_basis), whiten.transposed().times(white_basis));
+    from_residual = model.root();
+    return;
+  }
+  residual = to_residual.map * model.root();
+  from_residual = model.covariance() * to_residual.map.transposed();
+  shrink = from_residual * to_residual.map;
 }
 
 ScalarRule::ScalarRule(const ModelPtr& model, ScalarShape shape, bool posterior_mean)

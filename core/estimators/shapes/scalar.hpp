@@ -14,12 +14,13 @@ struct Profile {
 
 /// δ = x − g(S)·a, with a = B(x − centre), S = ‖F L⁻¹(x − centre)‖², and B = LFᵗFL⁻¹.
 struct ScalarShape : LinearShape {
-  Operator residual;      // F
-  AffineMap to_residual;  // FL⁻¹(x − centre)
+  Operator residual;       // F
+  AffineMap to_residual;   // FL⁻¹(x − centre)
+  Operator from_residual;  // takes that on to a
   Profile profile;
   Target target;
   Index k = 0;
-  /// Whether S is measured in X's own covariance, so that F is a projection and the rule has its symmetry.
+  /// Whether S is measured in X's own covariance, so that FᵗF is a projection and the rule has its symmetry.
   bool spherical = true;
   Matrix white_basis;  // orthonormal, spanning L⁻¹ · target; for `unknown-covariance`
   /// n, if this is the posterior mean for θ | ξ ~ N(target, ξC − Σ) with ξ ∝ ξ^(k/2−1−n).
@@ -27,6 +28,11 @@ struct ScalarShape : LinearShape {
 
   /// S is measured in the inverse of `metric`, by default of Σ.
   ScalarShape(const Model& model, Target toward, Profile g, const std::optional<Operator>& metric = std::nullopt);
+
+  /// a, from whichever is cheaper: x − centre, or its residual.
+  Block direction(const Block& centred, const Block& its_residual, Scratch& scratch) const {
+    return shrink.map() ? from_residual.apply(its_residual, scratch) : shrink.apply(centred, scratch);
+  }
 };
 
 class ScalarRule : public Estimator {
