@@ -4,9 +4,9 @@
 
 #include <bit>
 
-#include "core/engine/summary.hpp"
-#include "core/engine/tile_runner.hpp"
+#include "core/engine/point_rows.hpp"
 #include "core/numerics/pack.hpp"
+#include "core/numerics/panels.hpp"
 
 namespace riskcurve {
 namespace {
@@ -24,8 +24,9 @@ Stretch first_stretch(const RunSettings& settings) {
 
 /// As many points as share their draws without holding much memory. No result depends on it.
 Index tile_size(const Problem& problem, const std::vector<Job>& jobs) {
-  constexpr Index kBudget = Index{1} << 24;  // doubles
   const Index length = problem.model->length();
+  // In doubles. A dense model holds several p × p arrays anyway, and its draws cost the most to repeat.
+  const Index budget = std::max(Index{1} << 24, problem.model->covariance().is_diagonal() ? 0 : 8 * length * length);
   Index per_point = 1;
   for (const Job& job : jobs) {
     per_point += job.columns * kPlainBatches * 4;
@@ -33,7 +34,7 @@ Index tile_size(const Problem& problem, const std::vector<Job>& jobs) {
     if (job.route == RouteKind::coordinates) per_point += 7 * length;
     if (job.route == RouteKind::ray && problem.theta.is_list()) per_point += 2 * length;
   }
-  return std::clamp<Index>(kBudget / per_point, 1, 512);
+  return std::clamp<Index>(budget / per_point, 1, 512);
 }
 
 std::string_view bytes_of(const Eigen::Ref<const Vector>& vector) {
@@ -58,112 +59,12 @@ Fingerprint job_key(Fingerprint key, const Job& job) {
                        slots.sure_bias, slots.posterior, slots.mle, slots.weight));
 }
 
-/// The rows of one point. Under a tolerance each is kept as it stood when it first met it.
-class PointRows {
- public:
-  PointRows(const Tile& tile, Index point, std::size_t cell, const std::vector<Fingerprint>& job_keys) : tile_(tile) {
-    const ThetaSet& theta = tile.theta();
-    const Index index = tile.first + point;
-    const Fingerprint where =
-        theta.is_list() ? Fingerprint().add(bytes_of(theta.listed.col(index))) : Fingerprint().add(theta.norms[index]);
-    for (std::size_t j = 0; j < tile.jobs.size(); ++j)
-      units_.push_back({&tile.jobs[j], point, Fingerprint(job_keys[j]).add(where)});
-    for (std::size_t j = 0; j < tile.jobs.size(); ++j) {
-      const Job& job = tile.jobs[j];
-      const std::optional<std::size_t> baseline = baseline_of(job);
-      for (Index c = 0; c < job.components(); ++c) {
-        Row row{{},
-                cell,
-                index,
-                theta.norms[index],
-                job.pair->rule,
-                job.pair->loss,
-                Measure::risk,
-                method_label(tile.problem.settings.method, job.route)};
-        if (!job.entries.empty()) row.loss += fmt::format("[{},{}]", job.entries[c].i + 1, job.entries[c].j + 1);
-        const std::size_t first = c * job.measures.size();
-        for (std::size_t m = 0; m < job.measures.size(); ++m) {
-          row.measure = job.measures[m];
-          rows_.push_back({row, {j, first + m}});
-        }
-        row.measure = Measure::difference;
-        if (baseline) rows_.push_back({row, {j, first}, Source{*baseline, c * tile.jobs[*baseline].measures.size()}});
-      }
-    }
-  }
-
-  /// The units that an unsettled row needs.
-  void collect_open(std::vector<Unit*>& open) {
-    const std::vector<bool> needed = needed_units();
-    for (std::size_t j = 0; j < units_.size(); ++j) {
-      if (needed[j] && units_[j].job->needs_work()) open.push_back(&units_[j]);
-    }
-  }
-
-  void update() {
-    const RunSettings& settings = tile_.problem.settings;
-    const std::vector<bool> needed = needed_units();
-    std::vector<std::vector<Estimate>> estimates(units_.size());
-    for (std::size_t j = 0; j < units_.size(); ++j) {
-      if (needed[j]) estimates[j] = summarise(*units_[j].job, settings.method, units_[j].stretches);
-    }
-    for (Pending& pending : rows_) {
-      if (pending.settled) continue;
-      const Estimate& own = estimates[pending.own.job][pending.own.estimate];
-      Estimate& estimate = pending.row;
-      if (const auto& other = pending.baseline) {
-        estimate =
-            paired_difference(own, estimates[other->job][other->estimate],
-                              std::max(tile_.jobs[pending.own.job].resolution, tile_.jobs[other->job].resolution));
-      } else {
-        estimate = own;
-      }
-      pending.settled = !settings.tolerance || pending.row.se <= *settings.tolerance;
-    }
-  }
-
-  void move_into(std::vector<Row>& rows) {
-    for (Pending& pending : rows_) rows.push_back(std::move(pending.row));
-  }
-
- private:
-  struct Source {
-    std::size_t job, estimate;
-  };
-  struct Pending {
-    Row row;
-    Source own;
-    std::optional<Source> baseline;
-    bool settled = false;
-  };
-
-  /// Estimators are set against an estimator, and predictors against a predictor.
-  std::optional<std::size_t> baseline_of(const Job& job) const {
-    const auto& names = tile_.problem.settings.baselines;
-    for (std::size_t j = 0; j < tile_.jobs.size() && job.part == Part::losses; ++j) {
-      const Pair& other = *tile_.jobs[j].pair;
-      if (tile_.jobs[j].part == Part::losses && &other != job.pair && other.loss == job.pair->loss &&
-          other.is_predictor == job.pair->is_predictor && std::ranges::count(names, other.rule) > 0) {
-        return j;
-      }
-    }
-    return std::nullopt;
-  }
-
-  std::vector<bool> needed_units() const {
-    std::vector<bool> needed(units_.size());
-    for (const Pending& pending : rows_) {
-      if (pending.settled) continue;
-      needed[pending.own.job] = true;
-      if (pending.baseline) needed[pending.baseline->job] = true;
-    }
-    return needed;
-  }
-
-  const Tile& tile_;
-  std::vector<Unit> units_;
-  std::vector<Pending> rows_;
-};
+std::vector<Fingerprint> point_keys(std::vector<Fingerprint> keys, const ThetaSet& theta, Index point) {
+  const Fingerprint where =
+      theta.is_list() ? Fingerprint().add(bytes_of(theta.listed.col(point))) : Fingerprint().add(theta.norms[point]);
+  for (Fingerprint& key : keys) key.add(where);
+  return keys;
+}
 
 void simulate_tile(const Tile& tile, std::size_t cell, const std::vector<Fingerprint>& job_keys,
                    const RunControl& control, std::vector<Row>& rows) {
@@ -174,17 +75,26 @@ void simulate_tile(const Tile& tile, std::size_t cell, const std::vector<Fingerp
   const auto is_mine = [&](Index item, Index items) {
     return (static_cast<Index>(cell) * items + item) % shard.count == shard.index;
   };
-  std::vector<PointRows> points;
-  points.reserve(tile.size);
-  for (Index i = 0; i < tile.size; ++i) {
-    if (!by_points || is_mine(tile.first + i, tile.theta().size())) points.emplace_back(tile, i, cell, job_keys);
-  }
-
+  std::vector<std::optional<PointRows>> points(tile.size);
+  const auto for_each_point = [&](auto task) {
+    for_each_panel(
+        0, tile.size,
+        [&](Index first, Index count) {
+          for (Index i = first; i < first + count; ++i) task(i, points[i]);
+        },
+        tile.light_grain());
+  };
+  for_each_point([&](Index i, std::optional<PointRows>& point) {
+    if (!by_points || is_mine(tile.first + i, tile.theta().size()))
+      point.emplace(tile, i, cell, point_keys(job_keys, tile.theta(), tile.first + i));
+  });
   TileRunner runner(tile, control);
   double share = static_cast<double>(tile.size) / static_cast<double>(tile.theta().size());
   for (Stretch stretch = first_stretch(settings);; stretch = {stretch.batches, stretch.end, 2 * stretch.end}) {
     std::vector<Unit*> open;
-    for (PointRows& point : points) point.collect_open(open);
+    for (auto& point : points) {
+      if (point) point->collect_open(open);
+    }
     const bool last = !settings.tolerance || settings.method == Method::exact || open.empty() ||
                       2 * stretch.end > settings.max_replications;
     // The doublings still to come are unknown, so progress is shown against the cap.
@@ -199,11 +109,13 @@ void simulate_tile(const Tile& tile, std::size_t cell, const std::vector<Fingerp
           open, stretch, [&](Index batch) { return by_points || is_mine(batch, stretch.batches); }, now);
     }
     if (shard.count > 1 && !by_points) return;
-    for (PointRows& point : points) point.update();
+    for_each_point([](Index, std::optional<PointRows>& point) {
+      if (point) point->update();
+    });
     if (last) break;
   }
-  for (PointRows& point : points) {
-    if (shard.count == 1) point.move_into(rows);
+  for (auto& point : points) {
+    if (point && shard.count == 1) point->move_into(rows);
   }
 }
 
@@ -216,6 +128,7 @@ std::vector<Row> simulate(const Problem& problem, const std::vector<Job>& jobs, 
   job_keys.reserve(jobs.size());
   for (const Job& job : jobs) job_keys.push_back(job_key(common, job));
   std::vector<Row> rows;
+  if (control.shard.count == 1) rows.reserve(rows_of_point(jobs) * problem.theta.size());
   const Index size = tile_size(problem, jobs);
   for (Index first = 0; first < problem.theta.size(); first += size) {
     simulate_tile({problem, jobs, first, std::min(size, problem.theta.size() - first)}, cell, job_keys, control, rows);

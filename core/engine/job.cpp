@@ -137,6 +137,19 @@ Job make_job(const Problem& problem, const Pair& pair, Part part, std::vector<Me
   return job;
 }
 
+/// Estimators are set against an estimator, and predictors against a predictor.
+void assign_baselines(const std::vector<std::string>& names, std::vector<Job>& jobs) {
+  for (std::size_t j = 0; j < jobs.size(); ++j) {
+    const Pair& baseline = *jobs[j].pair;
+    if (jobs[j].part != Part::losses || std::ranges::count(names, baseline.rule) == 0) continue;
+    for (Job& job : jobs) {
+      if (job.part == Part::losses && job.pair != &baseline && job.pair->loss == baseline.loss &&
+          job.pair->is_predictor == baseline.is_predictor)
+        job.baseline = j;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Job> plan_jobs(const Problem& problem) {
@@ -157,7 +170,14 @@ std::vector<Job> plan_jobs(const Problem& problem) {
     if (posterior && !loss.entries.empty() && wants(Measure::coverage))
       jobs.push_back(make_job(problem, pair, Part::coverage, {Measure::coverage}));
   }
+  assign_baselines(problem.settings.baselines, jobs);
   return jobs;
+}
+
+Index rows_of_point(std::span<const Job> jobs) {
+  Index rows = 0;
+  for (const Job& job : jobs) rows += job.components() * (std::ssize(job.measures) + (job.baseline ? 1 : 0));
+  return rows;
 }
 
 std::string method_label(Method method, RouteKind route) {

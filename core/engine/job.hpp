@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/engine/problem.hpp"
 
 namespace riskcurve {
@@ -40,8 +42,9 @@ struct Job {
   Tail loss_tail = Tail::light, sure_tail = Tail::light;
   Vector mle_risks;  // of each component; for a quadratic loss this is also SURE's constant term
   Index columns = 0;
-  bool is_rough = false;               // whether it may use Curve::rough, whose error is far below any se of `plain`
-  double resolution = kRoundingFloor;  // the relative error that more draws do not remove
+  std::optional<std::size_t> baseline;  // the job that its `difference` is from
+  bool is_rough = false;                // whether it may use Curve::rough, whose error is far below any se of `plain`
+  double resolution = kRoundingFloor;   // the relative error that more draws do not remove
 
   const Estimator& estimator() const { return *pair->scoring.estimator; }
   const Loss& loss() const { return pair->scoring.loss; }
@@ -56,6 +59,8 @@ struct Job {
 /// The jobs of a problem, each with a route that follows from what its own rule, loss and model declare.
 /// Throws InputError if the method is `exact` and a job has no low-dimensional form.
 std::vector<Job> plan_jobs(const Problem& problem);
+
+Index rows_of_point(std::span<const Job> jobs);
 
 /// What the table's `method` column says.
 std::string method_label(Method method, RouteKind route);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/numerics/errors.hpp"
+#include "core/numerics/panels.hpp"
 
 namespace riskcurve {
 namespace {
@@ -44,6 +45,15 @@ Arena& thread_arena() {
 
 }  // namespace
 
+void TileRunner::for_each_unit(const std::vector<Unit*>& units, const std::function<void(Unit&)>& task) const {
+  for_each_panel(
+      0, std::ssize(units),
+      [&](Index first, Index count) {
+        for (Unit* unit : std::span(units).subspan(first, count)) task(*unit);
+      },
+      tile_.light_grain() * std::ssize(tile_.jobs));
+}
+
 void TileRunner::prepare_route(std::size_t index) {
   if (routes_[index]) return;
   Jobs jobs;
@@ -58,9 +68,12 @@ std::array<std::vector<Unit*>, TileRunner::kRoutes> TileRunner::restore(const st
                                                                         const Stretch& stretch,
                                                                         const std::function<bool(Index)>& mine) {
   std::array<std::vector<Unit*>, kRoutes> unfinished;
+  for_each_unit(units, [&](Unit& unit) {
+    Progress& progress = unit.stretches.emplace_back(stretch.batches, unit.job->columns);
+    if (control_.store) control_.store->load(key_of(unit, stretch), progress);
+  });
   for (Unit* unit : units) {
-    Progress& progress = unit->stretches.emplace_back(stretch.batches, unit->job->columns);
-    if (control_.store) control_.store->load(key_of(*unit, stretch), progress);
+    const Progress& progress = unit->stretches.back();
     Index batch = 0;
     while (batch < stretch.batches && (progress.done[batch] == stretch.size_of(batch) || !mine(batch))) ++batch;
     if (batch == stretch.batches) continue;
@@ -105,9 +118,7 @@ void TileRunner::sample(const std::vector<Unit*>& units, const Stretch& stretch,
       if (control_.advanced) control_.advanced(share_of_draw * static_cast<double>(made));
     });
     for (std::size_t index = 0; index < kRoutes; ++index) {
-      for (const Unit* unit : unfinished[index]) {
-        if (moved[index]) save(*unit, stretch);
-      }
+      if (moved[index]) for_each_unit(unfinished[index], [&](const Unit& unit) { save(unit, stretch); });
     }
     if (stopping()) throw Interrupted();
   }

@@ -42,6 +42,7 @@ class TileRunner {
   /// Returns the units that the store could not finish, by route.
   std::array<std::vector<Unit*>, kRoutes> restore(const std::vector<Unit*>& units, const Stretch& stretch,
                                                   const std::function<bool(Index)>& mine);
+  void for_each_unit(const std::vector<Unit*>& units, const std::function<void(Unit&)>& task) const;
   void prepare_route(std::size_t index);
   /// Returns the draws made, summed over the units.
   Index advance(const Route& route, const std::vector<Unit*>& units, const Stretch& stretch, Index batch,

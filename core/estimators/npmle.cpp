@@ -5,6 +5,7 @@
 #include "core/estimators/estimator.hpp"
 #include "core/estimators/shapes/mixing_weights.hpp"
 #include "core/numerics/dense.hpp"
+#include "core/numerics/pack.hpp"
 
 namespace riskcurve {
 namespace {
@@ -28,12 +29,12 @@ class NpmleKernel final : public Kernel {
         metrics_(request.metrics),
         entries_(request.entries) {}
 
-  void apply(const Observed& observed, KernelOutput& out, Scratch /*scratch*/) const override {
+  void apply(const Observed& observed, KernelOutput& out, Scratch scratch) const override {
     for (Index lane = 0; lane < observed.x.rows(); ++lane) {
       if (lane > 0 && (observed.x.row(lane) == observed.x.row(lane - 1)).all()) {  // padding
         for (Block* block : {&out.shift, &out.traces, &out.entries}) block->row(lane) = block->row(lane - 1);
       } else {
-        solve(observed.x.row(lane).transpose(), lane, out);
+        solve(observed.x.row(lane).transpose(), lane, out, scratch);
       }
     }
   }
@@ -56,20 +57,25 @@ class NpmleKernel final : public Kernel {
       step = window_step;
       for (int i = 0; i <= last - start; ++i) atoms.push_back((start + i) * step);
     }
-    std::ranges::sort(atoms);
+    if (windows.front()[0] != windows.back()[0]) std::ranges::sort(atoms);
     atoms.erase(std::unique(atoms.begin(), atoms.end()), atoms.end());
     return Eigen::Map<Vector>(atoms.data(), static_cast<Index>(atoms.size()));
   }
 
-  void solve(const Vector& x, Index lane, KernelOutput& out) const {
+  void solve(const Vector& x, Index lane, KernelOutput& out, Scratch scratch) const {
     const Vector atoms = candidate_atoms(x);
-    const Eigen::ArrayXd precisions = variances_.cwiseInverse();
-    Matrix likelihood(x.size(), atoms.size());
-    for (Index j = 0; j < atoms.size(); ++j) likelihood.col(j) = (x.array() - atoms[j]).square() * precisions;
-    likelihood = (-0.5 * likelihood.array()).max(-200).exp();
-    const auto [support, weights] = maximise_mixture_likelihood(likelihood);
+    Block places = scratch.block(padded(atoms.size()), 1), likelihood = scratch.block(places.rows(), x.size());
+    places.setConstant(kInfinity);
+    places.topRows(atoms.size()) = atoms;
+    for (Index i = 0; i < x.size(); ++i) {
+      fill(column(likelihood, i), places.rows(),
+           [at = places.data(), own = x[i], rate = -0.5 / variances_[i]](Index j) {
+             return exponential(at_least(rate * (load(at + j) - own) * (load(at + j) - own), -200));
+           });
+    }
+    const auto [support, weights] = maximise_mixture_likelihood(likelihood, scratch);
 
-    Matrix ratios = likelihood(Eigen::all, support);  // L_ij / f_i
+    Matrix ratios = likelihood(support, Eigen::all).transpose();  // L_ij / f_i
     ratios.array().colwise() /= ratios.lazyProduct(weights).eval().array();
     Matrix gaps = x.replicate(1, weights.size()).rowwise() - atoms(support).transpose();
     const Vector shift = ratios.cwiseProduct(gaps).lazyProduct(weights);

@@ -65,12 +65,17 @@ Matrix inner_product(const MatrixView& a, const MatrixView& b) { return product_
 void subtract_product(Eigen::Ref<Matrix> from, const MatrixView& a, const MatrixView& b) { from.noalias() -= a * b; }
 
 std::optional<Matrix> cholesky(const Matrix& square) {
-  Matrix a = evaluated(square);
-  const Index size = a.rows();
+  const Index size = square.rows();
+  Matrix a(size, size);
+  for_each_panel(0, size, [&](Index col, Index cols) {
+    a.block(0, col, col, cols).setZero();
+    a.block(col, col, size - col, cols) = square.block(col, col, size - col, cols);
+  });
   for (Index first = 0; first < size; first += kPanel) {
     const Index width = std::min(kPanel, size - first), next = first + width;
     Eigen::Ref<Matrix> corner = a.block(first, first, width, width);
     if (Eigen::LLT<Eigen::Ref<Matrix>>(corner).info() != Eigen::Success) return std::nullopt;
+    corner.triangularView<Eigen::StrictlyUpper>().setZero();
     const Index end = next + nonzero_rows(a.block(next, first, size - next, width)).second;
     if (end == next) continue;
     for_each_panel(next, end, [&](Index row, Index rows) {
@@ -82,7 +87,6 @@ std::optional<Matrix> cholesky(const Matrix& square) {
           a.block(col, first, end - col, width) * a.block(col, first, cols, width).transpose();
     });
   }
-  a.triangularView<Eigen::StrictlyUpper>().setZero();
   return a;
 }
 

@@ -12,13 +12,13 @@ Index depth_for(Index lanes) { return std::max<Index>(kPanel, padded(42'000 / la
 }  // namespace
 
 template <class Entries>
-void PackMap::lay_out(const Entries& map) {
+void PackMap::lay_out(const Entries& map, bool lower) {
   constexpr Index kStrip = 32;  // columns at a time, so that each cache line is read once
   tiles_.assign((map.rows() + kTile - 1) / kTile, {map.cols(), 0, 0});
   const auto for_each_piece = [&](auto visit) {
     for_each_panel(0, map.rows(), [&](Index top, Index rows) {
       for (Index col = 0; col < map.cols(); col += kStrip) {
-        for (Index row = top; row < top + rows; row += kTile)
+        for (Index row = lower ? std::max(top, col) : top; row < top + rows; row += kTile)
           visit(tiles_[row / kTile], map.middleRows(row, std::min(kTile, map.rows() - row)), col,
                 std::min(col + kStrip, map.cols()));
       }
@@ -95,9 +95,12 @@ PackSolve::PackSolve(const Matrix& lower, bool transposed)
     : reversed_(transposed), pivots_(lower.diagonal().cwiseInverse()) {
   const Index size = lower.rows(), last = size - 1;
   if (reversed_) pivots_.reverseInPlace();
-  rest_.lay_out(Matrix::NullaryExpr(size, size, [&](Index i, Index j) {
-    return j < i ? -pivots_[i] * (reversed_ ? lower(last - j, last - i) : lower(i, j)) : 0;
-  }));
+  rest_.lay_out(Matrix::NullaryExpr(size, size,
+                                    [&](Index i, Index j) {
+                                      return j < i ? -pivots_[i] * (reversed_ ? lower(last - j, last - i) : lower(i, j))
+                                                   : 0;
+                                    }),
+                true);
 }
 
 void PackSolve::apply(const Block& in, Block out) const {

@@ -38,7 +38,7 @@ class PackMap {
   };
 
   template <class Entries>
-  void lay_out(const Entries& map);
+  void lay_out(const Entries& map, bool lower = false);
   /// What one tile's inputs from `start` up to `end` give.
   void apply_tile(Index row, Index start, Index end, const Block& in, Block& out, bool adding) const;
 

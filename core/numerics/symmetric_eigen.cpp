@@ -60,7 +60,7 @@ class TridiagonalForm {
 
   /// z ← Qz. A group of reflections is I − VU⁻¹Vᵗ, where U is the upper triangle of VᵗV with 1/τ on its diagonal.
   void apply_q(Matrix& z) const {
-    constexpr Index kWidth = 2 * kGroup;
+    constexpr Index kWidth = 4 * kGroup;
     for (Index first = (links.size() - 1) / kWidth * kWidth; first >= 0; first -= kWidth) {
       const Index rows = links.size() - first, width = std::min(kWidth, rows);
       const Matrix v = a_.block(first + 1, first, rows, width).triangularView<Eigen::UnitLower>();

@@ -8,8 +8,7 @@
 namespace riskcurve {
 namespace {
 
-template <class Word>
-Word reversed(Word x) {
+[[gnu::always_inline]] inline std::uint32_t reversed(std::uint32_t x) {
   x = (x >> 16U) | (x << 16U);
   x = ((x >> 8U) & 0x00ff00ffU) | ((x & 0x00ff00ffU) << 8U);
   x = ((x >> 4U) & 0x0f0f0f0fU) | ((x & 0x0f0f0f0fU) << 4U);
@@ -35,7 +34,7 @@ struct Scramble {
     dither = (static_cast<double>(generator() >> 45U) + 0.5) * 0x1p-19;
   }
 
-  std::uint32_t operator()(std::uint32_t x) const {
+  [[gnu::always_inline]] std::uint32_t operator()(std::uint32_t x) const {
     x = (x + shift) * odd;
     x ^= x * 0x6c50b47cU;
     x += second_shift;

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "simulators/analysis/significance.hpp"
 #include "simulators/report/escape.hpp"
+#include "simulators/study/parallel.hpp"
 #include "simulators/study/sweep.hpp"
 #include "simulators/study/text.hpp"
 
@@ -35,6 +37,15 @@ TextTable table_of(const Results& results, const std::vector<const Series*>& col
   return table;
 }
 
+/// By loss, in order of appearance, and measure.
+auto by_table(const std::vector<Series>& of_cell) {
+  std::map<std::string_view, std::size_t> losses;
+  std::map<std::pair<std::size_t, Measure>, std::vector<const Series*>> groups;
+  for (const Series& series : of_cell)
+    groups[{losses.try_emplace(series.loss, losses.size()).first->second, series.measure}].push_back(&series);
+  return groups;
+}
+
 std::string line_of(const std::vector<std::string>& cells, const std::function<std::string(const std::string&)>& escape,
                     const std::string& start, const std::string& between, const std::string& end) {
   std::vector<std::string> escaped;
@@ -45,20 +56,17 @@ std::string line_of(const std::vector<std::string>& cells, const std::function<s
 }  // namespace
 
 TextTables text_tables(const Results& results, std::size_t most_tables, std::size_t most_points) {
+  std::vector<std::size_t> counts(results.cells.size());
+  for_each_index(counts.size(),
+                 [&](std::size_t cell) { counts[cell] = by_table(series_of_cell(results, cell)).size(); });
   TextTables result;
-  for (const std::vector<Series>& of_cell : series_by_cell(results)) {
-    std::map<std::string_view, std::size_t> losses;
-    std::map<std::pair<std::size_t, Measure>, std::vector<const Series*>> groups;
-    for (const Series& series : of_cell)
-      groups[{losses.try_emplace(series.loss, losses.size()).first->second, series.measure}].push_back(&series);
-    for (const auto& [key, columns] : groups) {
-      if (result.tables.size() < most_tables) {
-        result.tables.push_back(table_of(results, columns, most_points));
-      } else {
-        ++result.left_out;
-      }
+  for (std::size_t cell = 0; cell < counts.size() && result.tables.size() < most_tables; ++cell) {
+    const std::vector<Series> of_cell = series_of_cell(results, cell);
+    for (const auto& [key, columns] : by_table(of_cell)) {
+      if (result.tables.size() < most_tables) result.tables.push_back(table_of(results, columns, most_points));
     }
   }
+  result.left_out = std::reduce(counts.begin(), counts.end()) - result.tables.size();
   return result;
 }
 

@@ -121,7 +121,7 @@ void ProgressLog::save(const Fingerprint& key, const Progress& progress) {
 
 void ProgressLog::compact() {
   const std::filesystem::path temporary = path_.string() + ".new";
-  std::map<Fingerprint, Extent> moved;
+  Extents moved;
   std::size_t end = kMagic.size();
   {
     const File fresh(temporary, O_WRONLY | O_CREAT | O_TRUNC);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <chrono>
-#include <map>
 #include <mutex>
+#include <unordered_map>
 
 #include "core/engine/sums.hpp"
 #include "simulators/store/files.hpp"
@@ -27,6 +27,11 @@ class ProgressLog final : public WorkStore {
   struct Extent {
     std::size_t offset = 0, size = 0;
   };
+  struct LowWord {
+    std::size_t operator()(const Fingerprint& key) const noexcept { return key.low; }
+  };
+  using Extents = std::unordered_map<Fingerprint, Extent, LowWord>;
+
   void scan();
   void index(const Fingerprint& key, std::size_t size);
   /// Drops the records that later ones have replaced.
@@ -35,7 +40,7 @@ class ProgressLog final : public WorkStore {
   std::filesystem::path path_;
   std::unique_ptr<File> file_;
   std::mutex mutex_;
-  std::map<Fingerprint, Extent> latest_;
+  Extents latest_;
   std::size_t end_ = 0, replaced_bytes_ = 0, asked_ = 0, found_ = 0;
   std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();
 };

@@ -110,7 +110,9 @@ std::string to_json(const Results& results, const Shard& shard, const Files& tab
                  [&](std::size_t cell) { cells[cell] = dumped(cell_json(results.cells[cell], rows[cell]), -1); });
   std::string text = dumped(json, 2);
   text.resize(text.size() - 2);
-  return text + ",\n  \"cells\": [\n    " + joined(cells, ",\n    ") + "\n  ]\n}\n";
+  cells.front().insert(0, text + ",\n  \"cells\": [\n    ");
+  cells.back() += "\n  ]\n}\n";
+  return joined(cells, ",\n    ");
 }
 
 RunRecord read_record(const std::filesystem::path& folder) {

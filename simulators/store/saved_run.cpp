@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "core/numerics/errors.hpp"
 #include "simulators/store/progress_log.hpp"
 #include "simulators/store/run_record.hpp"
@@ -55,9 +57,8 @@ class ShardLogs final : public WorkStore {
 /// Returns the first shard's record, with the time of them all.
 RunRecord require_whole_set(const std::vector<fs::path>& shards) {
   RunRecord first = read_record(shards.front());
-  first.outline.seconds = 0;
-  std::map<Index, fs::path> seen;
-  for (const fs::path& shard : shards) {
+  std::map<Index, fs::path> seen{{first.shard.index, shards.front()}};
+  for (const fs::path& shard : std::span(shards).subspan(1)) {
     const RunRecord record = read_record(shard);
     const auto refuse = [&](const std::string& reason) { throw InputError(shard.string() + ": " + reason); };
     if (record.outline.identity != first.outline.identity)
@@ -103,7 +104,7 @@ SavedRun merge_shards(const std::vector<fs::path>& shards, const fs::path& folde
   }
   const Study study(first.outline.source, std::move(registry));
   const Runner runner(study);
-  if (runner.outline().identity != first.outline.identity) {
+  if (runner.identity() != first.outline.identity) {
     throw InputError(shards.front().string() +
                      ": was run by another version of riskcurve or of a plug-in; merge with the same one");
   }

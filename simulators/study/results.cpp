@@ -32,17 +32,24 @@ bool Series::is_cross_term() const {
   return loss.substr(open + 1, comma - open - 1) + "]" != loss.substr(comma + 1);
 }
 
+std::vector<Series> series_of_cell(const Results& results, std::size_t cell) {
+  std::vector<Series> series;
+  std::map<std::tuple<std::string_view, std::string_view, Measure>, std::size_t> places;
+  std::size_t next = 0;  // each point has the same series in the same order, so a search is seldom needed
+  for (auto row = std::ranges::lower_bound(results.rows, cell, {}, &Row::cell);
+       row != results.rows.end() && row->cell == cell; ++row, ++next) {
+    if (next >= series.size() || std::tie(series[next].rule, series[next].loss, series[next].measure) !=
+                                     std::tie(row->rule, row->loss, row->measure))
+      next = places.try_emplace({row->rule, row->loss, row->measure}, series.size()).first->second;
+    if (next == series.size()) series.push_back({cell, row->rule, row->loss, row->measure});
+    series[next].rows.push_back(&*row);
+  }
+  return series;
+}
+
 std::vector<std::vector<Series>> series_by_cell(const Results& results) {
   std::vector<std::vector<Series>> cells(results.cells.size());
-  for_each_index(cells.size(), [&](std::size_t cell) {
-    std::map<std::tuple<std::string_view, std::string_view, Measure>, std::size_t> places;
-    for (auto row = std::ranges::lower_bound(results.rows, cell, {}, &Row::cell);
-         row != results.rows.end() && row->cell == cell; ++row) {
-      const auto [place, added] = places.try_emplace({row->rule, row->loss, row->measure}, cells[cell].size());
-      if (added) cells[cell].push_back({cell, row->rule, row->loss, row->measure});
-      cells[cell][place->second].rows.push_back(&*row);
-    }
-  });
+  for_each_index(cells.size(), [&](std::size_t cell) { cells[cell] = series_of_cell(results, cell); });
   return cells;
 }
 

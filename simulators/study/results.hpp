@@ -73,7 +73,8 @@ struct Series {
   bool is_cross_term() const;
 };
 
-/// Each cell's series, in the order of the table.
+/// In the order of the table.
+std::vector<Series> series_of_cell(const Results& results, std::size_t cell);
 std::vector<std::vector<Series>> series_by_cell(const Results& results);
 
 /// Each value of `key(item)` once, in order of first appearance.

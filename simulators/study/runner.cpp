@@ -105,16 +105,16 @@ Fingerprint identity_of(const PlannedCell& cell) {
 
 }  // namespace
 
-Runner::Runner(const Study& study) : study_(study), planned_(study.sweep().cells()) {
+Runner::Runner(const Study& study) : study_(study), cells_(study.sweep().cells()), planned_(study.sweep().cells()) {
   constexpr Index kKeptDoubles = Index{1} << 25;
   const auto start = std::chrono::steady_clock::now();
   const Sweep& sweep = study.sweep();
-  outline_.cells.resize(sweep.cells());
+
   std::vector<Fingerprint> identities(sweep.cells());
   std::atomic<Index> kept = 0;
   for_each_index(sweep.cells(), [&](std::size_t cell) {
     auto planned = study.plan(cell);
-    outline_.cells[cell] = facts_of(*planned, sweep.labels(cell));
+    cells_[cell] = facts_of(*planned, sweep.labels(cell));
     identities[cell] = identity_of(*planned);
     const Model& model = *planned->problem.model;
     const Index matrix =
@@ -135,24 +135,33 @@ Runner::Runner(const Study& study) : study_(study), planned_(study.sweep().cells
   outline_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+std::unique_ptr<PlannedCell> Runner::take(std::size_t cell) const {
+  std::unique_lock lock(mutex_);
+  if (planned_[cell]) return std::move(planned_[cell]);
+  lock.unlock();
+  return study_.plan(cell);
+}
+
 Results Runner::run(const RunControl& control) const {
   const auto start = std::chrono::steady_clock::now();
   RunControl of_cell = control;
   if (control.advanced)
     of_cell.advanced = [&](double fraction) { control.advanced(fraction / static_cast<double>(planned_.size())); };
+  Results results = outline_;
+  results.cells.resize(cells_.size());
   std::vector<std::vector<Row>> rows(planned_.size());
   for_each_index(planned_.size(), [&](std::size_t cell) {
-    const std::unique_ptr<PlannedCell> fresh = planned_[cell] ? nullptr : study_.plan(cell);
-    const PlannedCell& planned = fresh ? *fresh : *planned_[cell];
+    const std::unique_ptr<PlannedCell> planned = take(cell);
+    results.cells[cell] = cells_[cell];
     try {
-      rows[cell] = simulate(planned.problem, planned.jobs, cell, of_cell);
+      rows[cell] = simulate(planned->problem, planned->jobs, cell, of_cell);
     } catch (const RunError& error) {
       if (outline_.swept_keys.empty()) throw;
       throw RunError(
-          fmt::format("{} (with {})", error.what(), describe_cell(outline_.swept_keys, outline_.cells[cell].labels)));
+          fmt::format("{} (with {})", error.what(), describe_cell(outline_.swept_keys, cells_[cell].labels)));
     }
   });
-  Results results = outline_;
+  if (rows.size() == 1) results.rows = std::exchange(rows.front(), {});
   std::size_t count = 0;
   for (const std::vector<Row>& of_one : rows) count += of_one.size();
   results.rows.reserve(count);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "core/engine/engine.hpp"
 #include "simulators/study/parallel.hpp"
 #include "simulators/study/study.hpp"
@@ -12,15 +14,19 @@ class Runner {
   /// Checks every cell.
   explicit Runner(const Study& study);
 
-  /// All but the rows.
-  const Results& outline() const { return outline_; }
+  /// A hash of all that the numbers depend on.
+  const std::string& identity() const { return outline_.identity; }
   /// `control.advanced` gets fractions of the whole study.
   Results run(const RunControl& control = {}) const;
 
  private:
+  /// It is bound again if it was not kept.
+  std::unique_ptr<PlannedCell> take(std::size_t cell) const;
   const Study& study_;
-  Results outline_;
-  std::vector<std::unique_ptr<PlannedCell>> planned_;  // null where a cell is too large to keep, and is bound again
+  Results outline_;  // without its cells and rows
+  std::vector<CellFacts> cells_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<PlannedCell>> planned_;  // null once run, or if too large to keep
 };
 
 }  // namespace riskcurve

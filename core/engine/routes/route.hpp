@@ -16,6 +16,8 @@ struct Tile {
 
   const Model& model() const { return *problem.model; }
   const ThetaSet& theta() const { return problem.theta; }
+  /// The points whose book-keeping is worth a task of its own.
+  Index light_grain() const { return 1 + 256 / rows_of_point(jobs); }
   bool is_plain() const { return problem.settings.method == Method::plain; }
 };
 
