@@ -24,11 +24,14 @@ struct Progress {
   std::vector<Sum> sums;           // batch by batch
 
   Progress() = default;
-  Progress(Index batches, Index columns) : done(batches), sums(batches * columns) {}
+  Progress(Index batches, Index columns) : done(batches), sums(batches * columns), columns_(columns) {}
   Index batches() const { return static_cast<Index>(done.size()); }
-  Index columns() const { return static_cast<Index>(sums.size() / done.size()); }
+  Index columns() const { return columns_; }
   Sum* batch(Index b) { return sums.data() + b * columns(); }
   const Sum* batch(Index b) const { return sums.data() + b * columns(); }
+
+ private:
+  Index columns_ = 0;
 };
 
 /// Keeps work between runs. Its keys cover all that the work depends on. Called from many threads.

@@ -96,29 +96,25 @@ Rule composite(const std::vector<double>& edges, const Rule& unit) {
   return rule;
 }
 
-GaussFamily::GaussFamily(const Rule& measure, int most_nodes) {
-  const auto size = static_cast<Index>(measure.size());
-  Vector at(size), current(size);
-  for (Index i = 0; i < size; ++i) {
-    at[i] = measure[i].at;
-    current[i] = std::sqrt(measure[i].weight);
+GaussFamily::GaussFamily(const Rule& measure) : at_(measure.size()), next_(measure.size()) {
+  for (Index i = 0; i < at_.size(); ++i) {
+    at_[i] = measure[i].at;
+    next_[i] = std::sqrt(measure[i].weight);
   }
-  mass_ = current.squaredNorm();
-  std::vector<Vector> basis;  // Lanczos, reorthogonalised
-  for (double norm = current.norm(); static_cast<Index>(basis.size()) < std::min<Index>(most_nodes, size);) {
-    basis.emplace_back(current / norm);
-    current = at.cwiseProduct(basis.back());
-    centres_.push_back(current.dot(basis.back()));
-    for (int pass = 0; pass < 2; ++pass) {
-      for (const Vector& earlier : basis) current -= current.dot(earlier) * earlier;
-    }
-    norm = current.norm();
-    if (!(norm > 1e-12 * std::abs(centres_.back()))) break;
-    links_.push_back(norm);
-  }
+  mass_ = next_.squaredNorm();
 }
 
-Rule GaussFamily::rule(int order) const {
+Rule GaussFamily::rule(int order) {
+  while (std::ssize(basis_) < order) {
+    const double norm = next_.norm();
+    if (!basis_.empty() && !(norm > 1e-12 * std::abs(centres_.back()))) return {};
+    if (!basis_.empty()) links_.push_back(norm);
+    next_ = at_.cwiseProduct(basis_.emplace_back(next_ / norm));
+    centres_.push_back(next_.dot(basis_.back()));
+    for (int pass = 0; pass < 2; ++pass) {
+      for (const Vector& earlier : basis_) next_ -= next_.dot(earlier) * earlier;
+    }
+  }
   Matrix jacobi = Matrix::Zero(order, order);
   for (int i = 0; i < order; ++i) {
     jacobi(i, i) = centres_[i];

@@ -24,13 +24,14 @@ Rule composite(const std::vector<double>& edges, const Rule& unit);
 /// The Gauss rules of a discrete measure: n nodes that match its first 2n moments.
 class GaussFamily {
  public:
-  GaussFamily(const Rule& measure, int most_nodes);
-  /// May be less than was asked for, if the measure has few atoms.
-  int most_nodes() const { return static_cast<int>(centres_.size()); }
-  Rule rule(int order) const;
+  explicit GaussFamily(const Rule& measure);
+  /// Empty if the measure has too few atoms.
+  Rule rule(int order);
 
  private:
   double mass_ = 0;
+  Vector at_, next_;
+  std::vector<Vector> basis_;            // Lanczos's, as far as has been needed
   std::vector<double> centres_, links_;  // the Jacobi matrix
 };
 

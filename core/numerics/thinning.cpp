@@ -41,11 +41,12 @@ std::vector<LogNode> thinned(std::vector<LogNode> rule, const std::function<Vect
   Rule measure;
   for (const LogNode& node : rule)
     measure.push_back({1 / (1 + std::exp(side * (node.at - log_scale))), std::exp(log_mass(node) - log_mass(mode))});
-  const GaussFamily family(measure, std::min(kMostNodes, static_cast<int>(rule.size()) - 1));
+  GaussFamily family(measure);
 
   const Eigen::ArrayXXd wanted = factor_moments(rule, log_totals, scales);
   const Eigen::ArrayXXd allowed = accuracy * (wanted.colwise() / wanted.col(0));
-  for (int order = 1; order <= family.most_nodes(); order += order < 4 ? order : 1 + order / 16) {
+  for (int order = 1; order <= std::min(kMostNodes, static_cast<int>(rule.size()) - 1);
+       order += order < 4 ? order : 1 + order / 16) {
     std::vector<LogNode> candidate;
     for (const Node& node : family.rule(order)) {
       if (!(node.at > 0 && node.at < 1)) return rule;
@@ -55,6 +56,7 @@ std::vector<LogNode> thinned(std::vector<LogNode> rule, const std::function<Vect
       if (!std::isfinite(log_weight)) return rule;
       candidate.push_back({at, log_weight, std::move(values)});
     }
+    if (candidate.empty()) break;
     if (((factor_moments(candidate, log_totals, scales) - wanted).abs() <= allowed).all()) return candidate;
   }
   return rule;

@@ -186,7 +186,7 @@ Frame CheckResult::frame() const {
   }
   return Frame::of(concatenated(keys, {"line", "norm", "estimator", "loss", "measure", "status", "stored", "value", "z",
                                        "detectable"}),
-                   std::move(fields));
+                   fields);
 }
 
 }  // namespace riskcurve

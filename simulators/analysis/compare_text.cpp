@@ -59,7 +59,7 @@ Frame comparison_frame(const Results& results, const std::vector<Comparison>& co
       concatenated(results.swept_keys, {"estimator", "baseline", "loss", "verdict", "points", "better", "worse",
                                         "largest_gain", "gain_se", "gain_point", "gain_norm", "largest_loss", "loss_se",
                                         "loss_point", "loss_norm", "crossings", "replications_needed", "note"}),
-      std::move(rows));
+      rows);
 }
 
 std::vector<std::string> describe(const Results& results, const Comparison& c) {

@@ -66,6 +66,7 @@ class Applier {
     const auto add_all = [&](Quantity quantity, const Vector& values) {
       for (Index i = 0; i < values.size(); ++i) add(quantity, values[i], i);
     };
+    items.reserve(4 * x.size() + 2 * out.entries.cols());
     const Vector shift = out.shift.row(lane).transpose();
     Vector centres = x - shift;
     if (!centres.allFinite())
@@ -144,6 +145,9 @@ Estimates estimate_cell(const Study& study, std::size_t cell, const Data& data, 
           std::min(group, rows - first), [&](Index row) -> auto& { return items[row * rules + rule]; });
     });
   });
+  std::size_t count = 0;
+  for (const auto& part : items) count += part.size();
+  result.items.reserve(count);
   for (const auto& part : items) result.items.insert(result.items.end(), part.begin(), part.end());
   return result;
 }
@@ -159,29 +163,6 @@ std::vector<Estimates> estimate(const Study& study, const Data& data, Matrices m
   std::vector<Estimates> cells(study.sweep().cells());
   for_each_index(cells.size(), [&](std::size_t cell) { cells[cell] = estimate_cell(study, cell, data, matrices); });
   return cells;
-}
-
-Frame estimate_frame(std::vector<std::string> swept_keys, std::vector<Estimates> estimates, const Frame& row_fields) {
-  static constexpr std::array kNames{
-      "estimate",       "lower", "upper",          "mse",        "posterior_covariance", "unbiased_mse",
-      "posterior_loss", "sure",  "prior_variance", "coefficient"};
-  std::vector<std::size_t> starts{0};
-  for (const Estimates& cell : estimates) starts.push_back(starts.back() + cell.items.size());
-  const auto cells = std::make_shared<const std::vector<Estimates>>(std::move(estimates));
-  return {
-      concatenated(concatenated(std::move(swept_keys), row_fields.columns),
-                   {"row", "estimator", "loss", "quantity", "i", "j", "value", "label"}),
-      starts.back(), [cells, starts, row_fields](std::size_t index) {
-        const auto c = std::ranges::upper_bound(starts, index) - starts.begin() - 1;
-        const Estimates& cell = (*cells)[c];
-        const auto& [quantity, row, estimator, loss, i, j, value] = cell.items[index - starts[c]];
-        const auto place = [](std::int64_t at) { return at < 0 ? Field() : Field(at + 1); };
-        const bool named = i >= 0 && (j < 0 || j == i) && quantity != Quantity::coefficient;
-        return concatenated(
-            row_fields.row ? concatenated(cell.swept, row_fields.row(row)) : cell.swept,
-            {place(row), cell.cell.estimators[estimator].name, loss < 0 ? "" : cell.cell.losses[loss].name,
-             kNames.at(static_cast<std::size_t>(quantity)), place(i), place(j), value, named ? cell.labels[i] : ""});
-      }};
 }
 
 }  // namespace riskcurve

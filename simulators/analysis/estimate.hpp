@@ -41,8 +41,9 @@ Matrices matrices_named(const std::string& name);
 /// For each cell of the study.
 std::vector<Estimates> estimate(const Study& study, const Data& data, Matrices matrices = Matrices::by_size);
 
-/// `row_fields` describes each observation, in further columns before `row`.
-Frame estimate_frame(std::vector<std::string> swept_keys, std::vector<Estimates> estimates,
-                     const Frame& row_fields = {});
+/// `row_labels` describe each observation, in the further columns `row_keys` before `row`.
+Frame estimate_frame(const std::vector<std::string>& swept_keys, std::vector<Estimates> estimates,
+                     const std::vector<std::string>& row_keys = {},
+                     const std::vector<std::vector<Field>>& row_labels = {});
 
 }  // namespace riskcurve

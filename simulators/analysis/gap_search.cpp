@@ -29,7 +29,7 @@ class GapSearch {
     for_each_index(directions.cols(), [&](std::size_t j) {
       std::tie(starts[2 * j], starts[2 * j + 1]) = scan(directions.col(static_cast<Index>(j)));
     });
-    GapMinimum result{.complete = rule_.scalar_shape() || model_.length() <= GapMinimum::kMaxDimensions};
+    GapMinimum result{.complete = rule_.scalar_shape() || model_.length() <= Geometry::kMaxSearched};
     const auto finish = [&](const Minimum& minimum) {
       result.complete = result.complete && minimum.converged;
       if (!(minimum.value < std::min(result.value, -1e-8 * size_))) return;
@@ -37,7 +37,7 @@ class GapSearch {
       result.lowest = minimum.at;
     };
     for (std::size_t j = 1; j < starts.size(); j += 2) finish(starts[j]);
-    if (!rule_.scalar_shape() && model_.length() <= GapMinimum::kMaxDimensions) {
+    if (!rule_.scalar_shape() && model_.length() <= Geometry::kMaxSearched) {
       // Once Δ is plainly negative, there is no shallow pocket to look for.
       starts = most_promising(std::move(starts), result.value < -kPlainlyNegative * size_ ? 2 : kMostStarts);
       for_each_index(starts.size(), [&](std::size_t s) { starts[s] = polish(starts[s].at); });
@@ -64,7 +64,7 @@ class GapSearch {
   Matrix start_directions() const {
     const Matrix& principal = geometry_.principal;
     if (rule_.scalar_shape()) return side_by_side(principal.leftCols(1), principal.rightCols(1));
-    const Index length = model_.length(), few = length <= GapMinimum::kMaxDimensions ? length : 4;
+    const Index length = model_.length(), few = length <= Geometry::kMaxSearched ? length : 4;
     const Matrix axes = model_.whiten().times(Matrix::Identity(length, few));
     Matrix all = side_by_side(side_by_side(principal.leftCols(std::min(few, principal.cols())), geometry_.notable),
                               side_by_side(axes, random_directions(length, 12)));

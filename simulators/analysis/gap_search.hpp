@@ -6,9 +6,6 @@ namespace riskcurve {
 
 /// What a search found of Δ(x) = tr(QΣ) − SURE(x).
 struct GapMinimum {
-  /// Above this many dimensions a search keeps to the notable directions, and so can refute but not verify.
-  static constexpr Index kMaxDimensions = 200;
-
   double value = 0;       // 0 unless it is negative beyond rounding
   Vector witness;         // an x; empty if none attains it
   Vector lowest;          // the u of the least value seen; empty if none was negative

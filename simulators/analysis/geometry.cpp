@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+#include <span>
+
 #include "core/estimators/shapes/mixture_prior.hpp"
 #include "core/estimators/shapes/scalar.hpp"
 #include "core/numerics/dense.hpp"
 #include "core/numerics/errors.hpp"
-#include "core/numerics/spectrum.hpp"
 #include "core/random/pcg.hpp"
 
 namespace riskcurve {
@@ -22,6 +24,13 @@ std::pair<Operator, Index> distance_map(const Estimator& rule) {
   const Operator whiten = prior->spread.root().inverse();
   const Matrix flat = thin_qr(whiten.times(prior->flat)).q;
   return {identity.plus_low_rank(-flat, flat) * whiten * model.root(), model.length() - flat.cols()};
+}
+
+std::vector<Index> descending(const Vector& values) {
+  std::vector<Index> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](Index i) { return values[i]; });
+  return order;
 }
 
 /// The prior's own scales, against X's.
@@ -58,7 +67,7 @@ Geometry::Geometry(const Estimator& rule, const Operator& metric) : reach(300 * 
   notable = model.whiten().times(notable).colwise().normalized();
 
   const auto [map, rank] = distance_map(rule);
-  if ((shape ? shape->spherical : map.is_uniform()) && model.precision_multiple(metric)) {
+  if (is_mle(rule) || ((shape ? shape->spherical : map.is_uniform()) && model.precision_multiple(metric))) {
     trace_ratio = static_cast<double>(rank);
     const Operator projection = map.transposed() * map;
     const Vector direction = projection * Vector(Vector::Unit(length, 0)),
@@ -67,16 +76,33 @@ Geometry::Geometry(const Estimator& rule, const Operator& metric) : reach(300 * 
     principal /= (map * Vector(principal)).norm();
     return;
   }
-  if (length > kMaxDenseLength)
+  constexpr Index kMostDense = 4000;  // it takes two eigendecompositions
+  const Operator square = map.transposed() * map;
+  if (length > kMostDense && !(square.is_diagonal() && model.covariance().is_diagonal() && metric.is_diagonal())) {
     throw InputError(
-        fmt::format("without a symmetry the limit is {} dimensions, and here there are {}", kMaxDenseLength, length));
-  const Spectrum distance = symmetric_eigen((map.transposed() * map).to_dense());
-  const Vector lengths = distance.values.tail(rank).cwiseSqrt();
-  const Matrix steps = model.root().times(distance.vectors.rightCols(rank) * lengths.asDiagonal());
-  const Spectrum loss = symmetric_eigen(inner_product(steps, metric.times(steps)));
-  trace_ratio = loss.values[rank - 1] > 0 ? loss.values.sum() / loss.values[rank - 1] : kInfinity;
-  principal =
-      product(distance.vectors.rightCols(rank) * lengths.cwiseInverse().asDiagonal(), loss.vectors.rowwise().reverse());
+        fmt::format("without a symmetry, or a diagonal problem, the limit is {} dimensions, and here there are {}",
+                    kMostDense, length));
+  }
+  const auto [squares, axes] = square.eigenbasis();
+  const std::vector<Index> by_distance = descending(squares);
+  Vector lengths = Vector::Zero(length), inverses = lengths, on_target = Vector::Ones(length);
+  for (const Index j : std::span(by_distance).first(rank)) {
+    lengths[j] = std::sqrt(squares[j]);
+    inverses[j] = 1 / lengths[j];
+    on_target[j] = 0;
+  }
+  const Operator steps = model.root() * axes * Operator::diagonal(lengths), gain = steps.transposed() * metric * steps;
+  const double total = gain.trace();
+  // The target's own directions are sent below all the others.
+  const auto [values, vectors] =
+      (gain - Operator::diagonal(on_target) * (total > 0 ? total / static_cast<double>(rank) : 1)).eigenbasis();
+  std::vector<Index> wanted = descending(values);
+  wanted.resize(rank);
+  if (rank > kMaxSearched) wanted.erase(wanted.begin() + 4, wanted.end() - 1);
+  trace_ratio = total > 0 ? total / values[wanted.front()] : kInfinity;
+  Matrix chosen = Matrix::Zero(length, std::ssize(wanted));
+  for (Index j = 0; j < chosen.cols(); ++j) chosen(wanted[j], j) = 1;
+  principal = (axes * Operator::diagonal(inverses) * vectors).times(chosen);
   if (shape) reach *= principal.colwise().norm().maxCoeff();
 }
 

@@ -9,12 +9,13 @@ namespace riskcurve {
 /// Far from its target a rule shrinks by a multiple of ΣD(x − centre). Its gain there is decided by the trace T and the
 /// largest eigenvalue λ₁ of ΣQΣD, and is least along the top eigenvector.
 struct Geometry {
-  /// Beyond this length of θ, only a rule and loss with the symmetry of X are handled.
-  static constexpr Index kMaxDenseLength = 2000;
+  /// Above this many dimensions a search keeps to a few directions, and so can refute but not verify.
+  static constexpr Index kMaxSearched = 200;
 
   Vector centre;
   double trace_ratio = 0;  // T/λ₁
-  /// Eigenvectors, the top one first, each at distance 1 from the target.
+  /// Eigenvectors, the top one first, each at distance 1 from the target. Of more than kMaxSearched, the top four and
+  /// the last.
   Matrix principal;
   /// Those that matter besides: the ones, the first axis, and the target's own.
   Matrix notable;

@@ -39,9 +39,9 @@ std::string why_undecided(const std::optional<GapMinimum>& gap, const Estimator&
     return fmt::format("{}, so there is no Δ to go by, and no θ with a higher risk was found",
                        rule.traits().continuous ? "there is no SURE for this loss" : "the rule may jump");
   if (gap->value < 0) return "Δ is negative somewhere, but no θ with a higher risk was found";
-  return rule.model().length() > GapMinimum::kMaxDimensions
+  return rule.model().length() > Geometry::kMaxSearched
              ? fmt::format("no negative Δ was found, but the search is complete only up to {} dimensions",
-                           GapMinimum::kMaxDimensions)
+                           Geometry::kMaxSearched)
              : "no negative Δ was found, but the search did not converge";
 }
 
@@ -132,7 +132,7 @@ Frame minimax_frame(const Study& study, const std::vector<MinimaxFinding>& findi
   }
   return Frame::of(concatenated(study.sweep().keys(), {"estimator", "loss", "verdict", "min_gap", "reason", "witness",
                                                        "minimax_risk", "excess_bound", "theta", "risk", "se"}),
-                   std::move(rows));
+                   rows);
 }
 
 }  // namespace riskcurve

@@ -30,10 +30,12 @@ Data Walk::data() const {
   return data;
 }
 
-Frame Walk::row_fields() const {
-  return {{"ray", "t"}, rays.size() * steps.size(), [steps = steps](std::size_t row) {
-            return std::vector<Field>{static_cast<std::int64_t>(row / steps.size() + 1), steps[row % steps.size()]};
-          }};
+std::vector<std::vector<Field>> Walk::row_labels() const {
+  std::vector<std::vector<Field>> labels;
+  for (std::int64_t ray = 1; ray <= std::ssize(rays); ++ray) {
+    for (const double t : steps) labels.push_back({ray, t});
+  }
+  return labels;
 }
 
 }  // namespace riskcurve

@@ -16,7 +16,7 @@ struct Walk {
   /// Ray by ray.
   Data data() const;
   /// The ray and the t of each observation.
-  Frame row_fields() const;
+  std::vector<std::vector<Field>> row_labels() const;
 };
 
 }  // namespace riskcurve

@@ -64,7 +64,7 @@ Exit run_estimate(const Arguments& arguments) {
   std::vector<Estimates> estimates = estimate(study, walk.data(), matrices);
   const std::vector<Figure> figures = walk_figures(study, walk, estimates);
   return deliver(arguments, "estimates.csv",
-                 estimate_frame(study.sweep().keys(), std::move(estimates), walk.row_fields()), figures);
+                 estimate_frame(study.sweep().keys(), std::move(estimates), {"ray", "t"}, walk.row_labels()), figures);
 }
 
 Exit run_minimax(const Arguments& arguments) {

@@ -26,21 +26,20 @@ namespace {
 namespace nb = nanobind;
 using Texts = std::vector<std::string>;
 
-/// A list of values for each column. Equal neighbours share one object.
+template <class T>
+nb::object to_array(const Column::Source<T>& source, std::size_t size) {
+  // NumPy's own memory, since it asks for huge pages.
+  nb::object array = nb::module_::import_("numpy").attr("empty")(size, std::is_integral_v<T> ? "int64" : "float64");
+  source(0, {nb::cast<nb::ndarray<T, nb::c_contig>>(array, false).data(), size});
+  return array;
+}
+
+/// For each column: an array, and the levels that it indexes, if any.
 nb::dict columns_of(const Frame& frame) {
-  std::vector<nb::list> columns(frame.columns.size());
-  std::vector<nb::object> objects(columns.size());
-  std::vector<Field> previous;
-  for (std::size_t i = 0; i < frame.size; ++i) {
-    std::vector<Field> row = frame.row(i);
-    for (std::size_t c = 0; c < row.size(); ++c) {
-      if (i == 0 || row[c] != previous[c]) objects[c] = nb::cast(row[c]);
-      columns[c].append(objects[c]);
-    }
-    previous = std::move(row);
-  }
   nb::dict result;
-  for (std::size_t c = 0; c < columns.size(); ++c) result[frame.columns[c].c_str()] = columns[c];
+  for (const auto& [name, numbers, wholes, levels] : frame.columns)
+    result[name.c_str()] =
+        nb::make_tuple(numbers ? to_array(numbers, frame.size) : to_array(wholes, frame.size), levels);
   return result;
 }
 

@@ -1,9 +1,10 @@
 #include "simulators/study/frame.hpp"
 
 #include <fmt/compile.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
-#include <memory>
 
 #include "simulators/study/parallel.hpp"
 #include "simulators/study/sheet.hpp"
@@ -17,50 +18,73 @@ bool looks_like_formula(std::string_view text) {
   return first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
 }
 
-void append_text(std::string& out, const std::string& text) {
-  const bool guard = looks_like_formula(text) && !parse_number(text);
+std::string csv_cell(const Field& field) {
+  const auto* text = std::get_if<std::string>(&field);
+  if (!text) return to_text(field);
+  const std::string guard = looks_like_formula(*text) && !parse_number(*text) ? "'" : "";
   // A spreadsheet in another locale splits at ; or tab, which could start a cell in the middle of this one.
-  const bool quote = text.find_first_of(",;\t\"\r\n") != std::string::npos || text.starts_with(' ') ||
-                     text.ends_with(' ') || text.starts_with('#');
-  if (quote) out += '"';
-  if (guard) out += '\'';
-  out += quote ? replaced(text, "\"", "\"\"") : text;
-  if (quote) out += '"';
+  const bool quote = text->find_first_of(",;\t\"\r\n") != std::string::npos || text->starts_with(' ') ||
+                     text->ends_with(' ') || text->starts_with('#');
+  return quote ? '"' + guard + replaced(*text, "\"", "\"\"") + '"' : guard + *text;
+}
+
+void append_number(fmt::memory_buffer& out, double number) {
+  fmt::format_to(fmt::appender(out), FMT_COMPILE("{}"), std::isnan(number) ? std::abs(number) : number + 0.0);
+}
+
+/// `cells` has each column's levels, as they are written.
+std::string csv_rows(const Frame& frame, const std::vector<std::vector<std::string>>& cells, std::size_t first,
+                     std::size_t count) {
+  std::vector<double> numbers(count * cells.size());
+  std::vector<std::int64_t> wholes(numbers.size());
+  for (std::size_t at = 0; const Column& column : frame.columns) {
+    column.numbers ? column.numbers(first, {numbers.data() + at, count})
+                   : column.wholes(first, {wholes.data() + at, count});
+    at += count;
+  }
+  fmt::memory_buffer out;
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t c = 0, at = i; c < cells.size(); ++c, at += count) {
+      if (frame.columns[c].numbers) {
+        append_number(out, numbers[at]);
+      } else if (cells[c].empty()) {
+        fmt::format_to(fmt::appender(out), FMT_COMPILE("{}"), wholes[at]);
+      } else {
+        out.append(cells[c][wholes[at]]);
+      }
+      out.push_back(c + 1 < cells.size() ? ',' : '\n');
+    }
+  }
+  return fmt::to_string(out);
 }
 
 }  // namespace
 
-Frame Frame::of(std::vector<std::string> columns, std::vector<std::vector<Field>> rows) {
-  const auto shared = std::make_shared<const std::vector<std::vector<Field>>>(std::move(rows));
-  return {std::move(columns), shared->size(), [shared](std::size_t i) { return (*shared)[i]; }};
+Frame Frame::of(const std::vector<std::string>& names, const std::vector<std::vector<Field>>& rows) {
+  return {label_columns(names, rows, [](std::size_t i) { return i; }), rows.size()};
 }
 
 std::string to_text(const Field& field) {
   if (const auto* text = std::get_if<std::string>(&field)) return *text;
   if (const auto* flag = std::get_if<bool>(&field)) return *flag ? "true" : "false";
   if (const auto* whole = std::get_if<std::int64_t>(&field)) return std::to_string(*whole);
-  if (const auto* number = std::get_if<double>(&field))
-    return std::isnan(*number) ? "nan" : fmt::format(FMT_COMPILE("{}"), *number + 0.0);
-  return "";
+  fmt::memory_buffer out;
+  if (const auto* number = std::get_if<double>(&field)) append_number(out, *number);
+  return fmt::to_string(out);
 }
 
 std::string to_csv(const Frame& frame) {
-  const auto append_row = [](std::string& out, const std::vector<Field>& fields) {
-    for (const Field& field : fields) {
-      if (const auto* text = std::get_if<std::string>(&field)) {
-        append_text(out, *text);
-      } else {
-        out += to_text(field);
-      }
-      out += &field == &fields.back() ? '\n' : ',';
-    }
-  };
-  constexpr std::size_t kRowsInPart = 4096;
-  std::vector<std::string> parts(frame.size / kRowsInPart + 1);
-  append_row(parts.front(), {frame.columns.begin(), frame.columns.end()});
-  for_each_index(parts.size(), [&](std::size_t part) {
-    for (std::size_t i = part * kRowsInPart; i < std::min(frame.size, (part + 1) * kRowsInPart); ++i)
-      append_row(parts[part], frame.row(i));
+  constexpr std::size_t kRowsInPart = 512;
+  std::vector<std::string> names, parts(2 + frame.size / kRowsInPart);
+  std::vector<std::vector<std::string>> cells;
+  for (const Column& column : frame.columns) {
+    names.push_back(csv_cell(column.name));
+    std::ranges::transform(column.levels, std::back_inserter(cells.emplace_back()), csv_cell);
+  }
+  parts.front() = joined(names, ",") + '\n';
+  for_each_index(parts.size() - 1, [&](std::size_t part) {
+    const std::size_t first = part * kRowsInPart;
+    parts[part + 1] = csv_rows(frame, cells, first, std::min(kRowsInPart, frame.size - first));
   });
   return joined(parts, "");
 }

@@ -1,11 +1,32 @@
 #include "simulators/study/results.hpp"
 
 #include <algorithm>
+#include <memory>
+#include <unordered_map>
 
 #include "core/numerics/errors.hpp"
 #include "simulators/study/parallel.hpp"
 
 namespace riskcurve {
+
+namespace {
+
+template <class Text>
+Column text_column(const char* name, const std::vector<Row>& rows, Text text_of) {
+  std::unordered_map<std::string_view, std::uint32_t> places;
+  std::vector<Field> levels;
+  const auto codes = std::make_shared<std::vector<std::uint32_t>>();
+  codes->reserve(rows.size());
+  for (const Row& row : rows) {
+    const auto [place, added] = places.try_emplace(std::invoke(text_of, row), levels.size());
+    if (added) levels.emplace_back(std::string(place->first));
+    codes->push_back(place->second);
+  }
+  return Column::of(
+      name, [codes](std::size_t i) { return (*codes)[i]; }, std::move(levels));
+}
+
+}  // namespace
 
 const PairFacts& CellFacts::pair(const std::string& rule, const std::string& loss) const {
   const std::string name = loss.substr(0, loss.find('['));
@@ -16,14 +37,19 @@ const PairFacts& CellFacts::pair(const std::string& rule, const std::string& los
 }
 
 Frame Results::frame() const {
-  return {concatenated(swept_keys, {"point", "norm", "estimator", "loss", "measure", "value", "se", "replications",
-                                    "method", "df"}),
-          rows.size(), [this](std::size_t i) {
-            const Row& row = rows[i];
-            return concatenated(cells[row.cell].labels,
-                                {row.point + 1, row.norm, row.rule, row.loss, std::string(name_of(row.measure)),
-                                 row.value, row.se, row.replications, row.method, row.df});
-          }};
+  const auto of_rows = [this](const char* name, auto member) {
+    return Column::of(name, [this, member](std::size_t i) { return std::invoke(member, rows[i]); });
+  };
+  std::vector<std::vector<Field>> labels;
+  for (const CellFacts& cell : cells) labels.push_back(cell.labels);
+  const auto measure = [](const Row& row) { return name_of(row.measure); };
+  return {concatenated(label_columns(swept_keys, labels, [this](std::size_t i) { return rows[i].cell; }),
+                       {of_rows("point", [](const Row& row) { return row.point + 1; }), of_rows("norm", &Row::norm),
+                        text_column("estimator", rows, &Row::rule), text_column("loss", rows, &Row::loss),
+                        text_column("measure", rows, measure), of_rows("value", &Row::value), of_rows("se", &Row::se),
+                        of_rows("replications", &Row::replications), text_column("method", rows, &Row::method),
+                        of_rows("df", &Row::df)}),
+          rows.size()};
 }
 
 bool Series::is_cross_term() const {

@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RISKCURVE_BUILD", ROOT / "build"))
+INTERFACES = ["C++", "Python", "CLI"]
 sys.path.insert(0, str(BUILD / "python"))
 
 import riskcurve  # noqa: E402, F401

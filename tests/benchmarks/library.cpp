@@ -1,4 +1,4 @@
-// time_library COMMAND OPERAND... does a command's work through the C++ API, and prints its seconds.
+// time_library COMMAND OPERAND... does a command's work through the C++ API, and prints its least time in seconds.
 #include <chrono>
 #include <iostream>
 
@@ -23,7 +23,7 @@ void perform(const std::string& command, const std::vector<std::filesystem::path
     check(study(), operands.at(1), {});
   } else if (command == "estimate") {
     const Study read = study();
-    estimate(read, read_data(read, operands.at(1)));
+    estimate(read, read_data(read, operands.at(1)), Matrices::diagonal);
   } else if (command == "minimax") {
     minimax(study());
   } else if (command == "merge") {
@@ -40,9 +40,15 @@ void perform(const std::string& command, const std::vector<std::filesystem::path
 
 int main(int count, char** words) {
   try {
-    const auto start = std::chrono::steady_clock::now();
-    perform(count > 1 ? words[1] : "", {words + std::min(count, 2), words + count});
-    std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() << '\n';
+    double least = riskcurve::kInfinity, total = 0;
+    for (int repeat = 0; repeat < 5 && total < 0.2; ++repeat) {
+      const auto start = std::chrono::steady_clock::now();
+      perform(count > 1 ? words[1] : "", {words + std::min(count, 2), words + count});
+      const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      least = std::min(least, seconds);
+      total += seconds;
+    }
+    std::cout << least << '\n';
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

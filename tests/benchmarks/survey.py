@@ -9,6 +9,7 @@ from collections import defaultdict
 
 import numpy as np
 from common import (
+    INTERFACES,
     interpreter_start,
     least,
     library,
@@ -23,7 +24,7 @@ from common import (
 from kinds import CASES
 
 METHODS = ["plain", "auto", "exact"]
-INTERFACES = ["C++", "Python", "CLI"]
+
 MOST_CREDIT = 100  # for accuracy, as a multiple of the draws
 
 
@@ -42,9 +43,9 @@ def variance_of_draw(table):
 
 
 def numpy_saving(rows):
-    """The seconds to write a table and its batch means, as the program does."""
+    """The seconds to write what the program does: a table, its batch means, and three sums for each to resume from."""
     some = np.random.default_rng(1).random((min(rows, 20_000), 64))
-    return seconds_of(lambda: (np.savetxt("numpy.csv", some[:, :4]), np.save("numpy.npy", some))) * rows / len(some)
+    return seconds_of(lambda: (np.savetxt("numpy.csv", some[:, :4]), np.save("numpy.npy", np.tile(some, 4)))) * rows / len(some)
 
 
 def measure(case, p, dense, most_points, methods, interfaces):

@@ -75,10 +75,10 @@ class NodeBuilder {
   NodeBuilder(const MixtureFrame& frame, const Neighbourhood& near)
       : frame_(frame), prior_(*frame.prior), accuracy_(near.accuracy) {
     const Matrix centred = near.probes.colwise() - prior_.centre;
-    residuals_ = frame.residual.map.times(centred);
+    residuals_ = frame.residual.map.times(centred).transpose();
     squares_ = residuals_.array().square();
     proper_ = inner_product(frame.basis.rightCols(frame.proper_rank()), frame.forward.times(centred));
-    const double reach = squares_.colwise().sum().maxCoeff() + proper_.squaredNorm() + frame.d.sum() +
+    const double reach = squares_.rowwise().sum().maxCoeff() + proper_.squaredNorm() + frame.d.sum() +
                          frame.proper_root.squaredNorm() + prior_.common_variance * frame.ones.squaredNorm();
     low_ = std::log(frame.d.minCoeff() / 20);
     high_ = std::log(20 * reach);
@@ -186,11 +186,11 @@ class NodeBuilder {
     level.v = root.asDiagonal() * q;
     level.lift = r.bottomRightCorner(m, m);
     level.log_weight = root.array().log().sum() - Vector(r.diagonal()).head(frame_.rank() - m).array().log().sum();
-    const Matrix fits = inner_product(level.v, residuals_);
-    Vector log_likelihoods =
-        level.log_weight -
-        (squares_.transpose().lazyProduct(level.precision) - fits.colwise().squaredNorm().transpose()).array() / 2;
-    Matrix distances = fits.bottomRows(m) + product(level.lift, proper_);
+    const Matrix fits = product(residuals_, level.v);
+    Vector log_likelihoods = product(squares_, level.precision);
+    for (Index a = 0; a < fits.cols(); ++a) log_likelihoods -= fits.col(a).cwiseAbs2();
+    log_likelihoods = level.log_weight - log_likelihoods.array() / 2;
+    Matrix distances = m > 0 ? Matrix(fits.rightCols(m).transpose() + product(level.lift, proper_)) : Matrix();
     return {std::move(level), std::move(log_likelihoods), std::move(distances)};
   }
 
@@ -213,7 +213,7 @@ class NodeBuilder {
   Vector log_marginals(double log_w) const {
     const Probed probed = probe(log_w);
     const std::vector<LogNode> commons = common_nodes(log_w);
-    if (commons.empty()) return Vector::Constant(residuals_.cols(), -kInfinity);
+    if (commons.empty()) return Vector::Constant(residuals_.rows(), -kInfinity);
     if (frame_.proper_rank() == 0) return probed.log_likelihoods.array() + commons.front().log_weight;
     return probed.log_likelihoods + log_integrals(with_values(commons, common_integrand(probed)));
   }
@@ -241,8 +241,9 @@ class NodeBuilder {
   const MixtureFrame& frame_;
   const MixturePrior& prior_;
   double accuracy_;
-  Matrix residuals_, squares_, proper_;  // a probe in each column
-  double low_, high_;                    // the scales of w that the data can tell apart, as logs
+  Matrix residuals_, squares_;  // a probe in each row
+  Matrix proper_;               // a probe in each column
+  double low_, high_;           // the scales of w that the data can tell apart, as logs
   std::vector<LogNode> lambdas_{{0, 0, {}}}, commons_;
 };
 

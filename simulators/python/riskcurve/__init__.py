@@ -9,11 +9,11 @@ import tempfile
 import warnings
 import weakref
 from collections.abc import Mapping
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from riskcurve import _native
 from riskcurve._functions import Estimator
@@ -43,7 +43,7 @@ def run(study: Study, *, out: PathLike | None = None, report: bool = True, **opt
     results = open_study(study, options).run(None if out is None else os.fspath(out), report)
     for message in results.warnings():
         warnings.warn(message, stacklevel=2)
-    table = pd.DataFrame(results.columns())
+    table = _frame(results.columns())
     _results[id(table)] = results
     weakref.finalize(table, _results.pop, id(table))
     return table
@@ -59,7 +59,7 @@ def compare(source: pd.DataFrame | Study, baseline: str | None = None, **options
         results = _native.load(os.fspath(source))
     else:
         results = open_study(source, options).run(None, False)
-    return pd.DataFrame(results.compare(baseline))
+    return _frame(results.compare(baseline))
 
 
 def check(
@@ -78,7 +78,7 @@ def check(
             table.to_csv(file.name, index=False)
             return check(study, file.name, identical=identical, **options)
     columns, passed, summary = open_study(study, options).check(os.fspath(table), identical, update)
-    result = pd.DataFrame(columns)
+    result = _frame(columns)
     result.attrs.update(passed=passed, summary=summary)
     return result
 
@@ -107,12 +107,19 @@ def estimate(
             raise InputError(f"data: must have one or two dimensions and some numbers, and has the shape {x.shape}")
         names = [_names(data.columns) if isinstance(data, pd.DataFrame) else [], _names(getattr(data, "index", None))]
         columns = session.estimate_array(np.asfortranarray(x.reshape(len(x), -1)), names[0], names[1], matrices)
-    return pd.DataFrame({**columns, **{key: pd.array(columns[key], dtype="Int64") for key in "ij"}})
+    return _frame(columns, nullable=("i", "j"))
 
 
 def minimax(study: Study, **options: Unpack[Options]) -> pd.DataFrame:
     """Proves, verifies or refutes that each estimator is minimax."""
-    return pd.DataFrame(open_study(study, options).minimax())
+    return _frame(open_study(study, options).minimax())
+
+
+def _frame(columns: "_native.Columns", nullable: tuple[str, ...] = ()) -> pd.DataFrame:
+    def decoded(name: str, values: NDArray[Any], levels: list[Any]) -> Any:
+        return pd.Series(levels, dtype="Int64" if name in nullable else None).array.take(values) if levels else values
+
+    return pd.DataFrame({name: decoded(name, *column) for name, column in columns.items()}, copy=False)
 
 
 def _names(index: object) -> list[str]:
