@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/engine/routes/pole.hpp"
 #include "core/engine/routes/probes.hpp"
@@ -139,14 +140,18 @@ Job make_job(const Problem& problem, const Pair& pair, Part part, std::vector<Me
 
 /// Estimators are set against an estimator, and predictors against a predictor.
 void assign_baselines(const std::vector<std::string>& names, std::vector<Job>& jobs) {
+  const auto class_of = [](const Job& job) {
+    return std::pair(std::string_view(job.pair->loss), job.pair->is_predictor);
+  };
+  std::map<std::pair<std::string_view, bool>, std::size_t> baselines;
   for (std::size_t j = 0; j < jobs.size(); ++j) {
-    const Pair& baseline = *jobs[j].pair;
-    if (jobs[j].part != Part::losses || std::ranges::count(names, baseline.rule) == 0) continue;
-    for (Job& job : jobs) {
-      if (job.part == Part::losses && job.pair != &baseline && job.pair->loss == baseline.loss &&
-          job.pair->is_predictor == baseline.is_predictor)
-        job.baseline = j;
-    }
+    if (jobs[j].part == Part::losses && std::ranges::count(names, jobs[j].pair->rule) > 0)
+      baselines[class_of(jobs[j])] = j;
+  }
+  for (Job& job : jobs) {
+    const auto found = baselines.find(class_of(job));
+    if (found != baselines.end() && job.part == Part::losses && &jobs[found->second] != &job)
+      job.baseline = found->second;
   }
 }
 

@@ -91,6 +91,8 @@ std::optional<Matrix> cholesky(const Matrix& square) {
 }
 
 Matrix solve_lower(const Matrix& lower, Matrix b) {
+  if (b.cols() == 1)
+    return Vector(lower.triangularView<Eigen::Lower>().solve(b.col(0)));  // spares repacking the matrix
   for_each_panel(0, b.cols(), [&](Index col, Index cols) {
     const Index rows = b.rows() - nonzero_rows(b.middleCols(col, cols)).first;
     lower.bottomRightCorner(rows, rows)
@@ -101,6 +103,7 @@ Matrix solve_lower(const Matrix& lower, Matrix b) {
 }
 
 Matrix solve_upper(const Matrix& lower, Matrix b) {
+  if (b.cols() == 1) return Vector(lower.transpose().triangularView<Eigen::Upper>().solve(b.col(0)));
   for_each_panel(0, b.cols(), [&](Index col, Index cols) {
     const Index rows = nonzero_rows(b.middleCols(col, cols)).second;
     lower.topLeftCorner(rows, rows)

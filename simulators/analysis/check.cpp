@@ -39,7 +39,8 @@ class RowTest {
       const double df =
           se > 0 ? 1 / (std::pow(old.se / se, 4) / old.df + std::pow(fresh.se / se, 4) / fresh.df) : kInfinity;
       const double size = size_of(fresh),
-                   resolution = std::max(1e-8, 4 * results_.cells[fresh.cell].pair(fresh.rule, fresh.loss).resolution);
+                   resolution =
+                       std::max(1e-8, 4 * results_.cells[fresh.cell].pairs.find(fresh.rule, fresh.loss).resolution);
       result.detectable = critical_value(kFalseAlarm, count_, df) * se + stored.value_rounding + resolution * size +
                           std::max(unseen_events(size, old), unseen_events(size, fresh));
       result.status = std::abs(gap) <= result.detectable ? Status::unchanged : Status::moved;

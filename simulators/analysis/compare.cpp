@@ -13,10 +13,15 @@ namespace {
 using Side = Comparison::Side;
 
 Comparison::Point compare_at(const Row& own, const Row& base, double resolution, std::size_t points) {
-  Row difference = own;
-  difference.measure = Measure::difference;
-  static_cast<Estimate&>(difference) = paired_difference(own, base, resolution);
-  difference.batches.clear();
+  Row difference{paired_difference(own, base, resolution),
+                 own.cell,
+                 own.point,
+                 own.norm,
+                 own.rule,
+                 own.loss,
+                 Measure::difference,
+                 own.method};
+  difference.batches = std::vector<double>();
   const double value = difference.value;
   if (std::isnan(value)) return {difference, 0, Side::tied};
   if (std::isinf(value)) return {difference, 0, value < 0 ? Side::better : Side::worse};
@@ -72,14 +77,16 @@ void add_caveats(Comparison& comparison, const PairFacts& own, const PairFacts& 
 }
 
 Comparison compare_series(const CellFacts& cell, const Series& own, const Series& base) {
-  const PairFacts &own_facts = cell.pair(own.rule, own.loss), &base_facts = cell.pair(base.rule, base.loss);
+  const PairFacts &own_facts = cell.pairs.find(own.rule, own.loss), &base_facts = cell.pairs.find(base.rule, base.loss);
   Comparison result{own.cell, own.rule, base.rule, own.loss};
+  result.points.reserve(own.rows.size());
   for (std::size_t i = 0; i < own.rows.size(); ++i) {
     result.points.push_back(compare_at(*own.rows[i], *base.rows[i],
                                        std::max(own_facts.resolution, base_facts.resolution), own.rows.size()));
   }
   if (cell.theta_form == "ray") {
-    std::ranges::stable_sort(result.points, {}, [](const Comparison::Point& point) { return point.difference.norm; });
+    const auto norm = [](const Comparison::Point& point) { return point.difference.norm; };
+    if (!std::ranges::is_sorted(result.points, {}, norm)) std::ranges::stable_sort(result.points, {}, norm);
     result.crossings = find_crossings(result.points);
   }
   for (const auto& [difference, half_width, side] : result.points) {
@@ -100,8 +107,8 @@ Comparison compare_series(const CellFacts& cell, const Series& own, const Series
 std::string choose_baseline(const CellFacts& cell, bool for_predictors, const std::optional<std::string>& given) {
   const auto first_that = [&](auto holds) {
     const auto found = std::ranges::find_if(
-        cell.pairs, [&](const PairFacts& pair) { return pair.is_predictor == for_predictors && holds(pair); });
-    return found == cell.pairs.end() ? "" : found->rule;
+        cell.pairs.all(), [&](const PairFacts& pair) { return pair.is_predictor == for_predictors && holds(pair); });
+    return found == cell.pairs.all().end() ? "" : found->rule;
   };
   if (given) return first_that([&](const PairFacts& pair) { return pair.rule == *given; });
   for (const std::string& name :
@@ -117,7 +124,7 @@ std::string choose_baseline(const CellFacts& cell, bool for_predictors, const st
 std::size_t Comparison::count(Side side) const { return std::ranges::count(points, side, &Point::side); }
 
 std::vector<Comparison> compare(const Results& results, const std::optional<std::string>& baseline) {
-  const std::vector<std::string> rules = distinct(results.cells.front().pairs, &PairFacts::rule);
+  const std::vector<std::string> rules = distinct(results.cells.front().pairs.all(), &PairFacts::rule);
   if (baseline && std::ranges::count(rules, *baseline) == 0)
     throw InputError("--baseline: the run has no rule `" + *baseline + "`" + suggestion(*baseline, rules));
   std::vector<Comparison> comparisons;
@@ -129,7 +136,8 @@ std::vector<Comparison> compare(const Results& results, const std::optional<std:
       if (series.measure == Measure::risk) risks[{series.rule, series.loss}] = &series;
     }
     for (const Series& series : of_cell) {
-      const auto base = risks.find({names[cell.pair(series.rule, series.loss).is_predictor ? 1 : 0], series.loss});
+      const auto base =
+          risks.find({names[cell.pairs.find(series.rule, series.loss).is_predictor ? 1 : 0], series.loss});
       if (series.measure == Measure::risk && base != risks.end() && base->second != &series &&
           !series.is_cross_term()) {
         comparisons.push_back(compare_series(cell, series, *base->second));

@@ -22,7 +22,7 @@ std::string sure_verdict(const CellFacts& cell, const Series& bias, const Series
     if (row.df == 0) return "SURE cannot be tested by `plain`, since its variance is infinite; use `auto`.";
     const double size = std::abs(risk.rows[i]->value);
     const double limit = critical_value(kFalseAlarm, bias.rows.size(), row.df) * row.se + unseen_events(size, row) +
-                         std::max(1e-9, 4 * cell.pair(row.rule, row.loss).resolution) * size;
+                         std::max(1e-9, 4 * cell.pairs.find(row.rule, row.loss).resolution) * size;
     detectable = std::max(detectable, limit);
     if (std::abs(row.value) > limit && (!worst || std::abs(row.value) > std::abs(worst->value))) worst = &row;
   }

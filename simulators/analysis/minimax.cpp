@@ -75,7 +75,7 @@ void decide(const BoundCell& cell, const Pair& pair, const QuadraticForm& loss, 
     }
   }
   const Vector theta =
-      find_worst_theta(cell.model.product, *kernel, loss, geometry, has_gap, gap ? gap->lowest : Vector());
+      find_worst_theta(cell.model.product, rule, *kernel, loss, geometry, has_gap, gap ? gap->lowest : Vector());
   finding.excess = confirm_excess(cell, pair, theta, finding.minimax_risk, control);
   if (theorem || finding.excess) finding.verdict = Verdict::refuted;
   if (!theorem)

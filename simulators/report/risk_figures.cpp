@@ -29,7 +29,7 @@ struct Mark {
 class Layout {
  public:
   explicit Layout(const Results& results)
-      : results_(results), rules_(distinct(results.cells.front().pairs, &PairFacts::rule)) {
+      : results_(results), rules_(distinct(results.cells.front().pairs.all(), &PairFacts::rule)) {
     if (results.cells.size() == 1 || !std::ranges::all_of(results.rows, [](const Row& row) { return row.point == 0; }))
       return;
     std::vector<std::vector<Field>> labels;
@@ -72,10 +72,10 @@ void add_components(const Layout& layout, const std::vector<Series>& of_cell, co
   for (const Series& series : of_cell) {
     if (series.measure != Measure::risk || whole_loss(series.loss) != loss) continue;
     auto& [component, diagonal] = seen[series.rule];
-    const PairFacts& facts = cell.pair(series.rule, loss);
+    const PairFacts& facts = cell.pairs.find(series.rule, loss);
     const double variance = facts.minimax.at(component++);
     if (series.is_cross_term() || diagonal == kMostCurves ||
-        (facts.is_flat && cell.pairs.front().rule != cell.pairs.back().rule))
+        (facts.is_flat && cell.pairs.all().front().rule != cell.pairs.all().back().rule))
       continue;
     ++diagonal;
     for (const Row* stored : series.rows) {
@@ -89,11 +89,11 @@ void add_components(const Layout& layout, const std::vector<Series>& of_cell, co
 
 void add_curves(const Layout& layout, const std::vector<Series>& of_cell, const CellFacts& cell,
                 const std::string& loss, FigureBuilder& risk, FigureBuilder& sure) {
-  const bool has_both = std::ranges::any_of(cell.pairs, &PairFacts::is_predictor);
+  const bool has_both = std::ranges::any_of(cell.pairs.all(), &PairFacts::is_predictor);
   const Series* risks = &of_cell.front();
   for (const Series& series : of_cell) {
     if (series.loss != loss) continue;
-    const PairFacts& facts = cell.pair(series.rule, loss);
+    const PairFacts& facts = cell.pairs.find(series.rule, loss);
     const std::optional<double> minimax = facts.minimax.empty() ? std::nullopt : std::optional(facts.minimax.front());
     const std::size_t style = layout.style_of(series.rule);
     if (series.measure == Measure::risk) risks = &series;
@@ -114,7 +114,7 @@ void add_curves(const Layout& layout, const std::vector<Series>& of_cell, const 
 std::vector<Figure> risk_figures(const Results& results, const std::vector<Comparison>& comparisons) {
   const Layout layout(results);
   const auto series = series_by_cell(results);
-  const std::vector<std::string> losses = distinct(results.cells.front().pairs, &PairFacts::loss);
+  const std::vector<std::string> losses = distinct(results.cells.front().pairs.all(), &PairFacts::loss);
   std::vector<Figure> figures;
   for (std::size_t l = 0; l < std::min(losses.size(), kMostLosses); ++l) {
     const std::string& loss = losses[l];

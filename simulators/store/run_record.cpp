@@ -39,7 +39,7 @@ Json cell_json(const CellFacts& cell, std::size_t rows) {
   Json json{
       {"labels", Json::array()},       {"method", cell.method}, {"seed", cell.seed}, {"baselines", cell.baselines},
       {"theta_form", cell.theta_form}, {"theta", cell.theta},   {"rows", rows}};
-  json["pairs"] = cell.pairs;
+  json["pairs"] = cell.pairs.all();
   for (const Field& label : cell.labels) json["labels"].push_back(label_json(label));
   if (cell.tolerance) json["tolerance"] = *cell.tolerance;
   return json;
@@ -53,7 +53,7 @@ CellFacts cell_of(const Json& json) {
                  json.at("baselines"),
                  json.at("theta_form"),
                  json.at("theta"),
-                 json.at("pairs")};
+                 PairList(json.at("pairs").get<std::vector<PairFacts>>())};
   for (const Json& label : json.at("labels")) cell.labels.push_back(label_of(label));
   if (json.contains("tolerance")) cell.tolerance = json["tolerance"].get<double>();
   return cell;

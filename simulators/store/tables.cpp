@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/numerics/errors.hpp"
+#include "core/numerics/panels.hpp"
 #include "simulators/store/run_record.hpp"
 #include "simulators/study/parallel.hpp"
 #include "simulators/study/sheet.hpp"
@@ -69,30 +70,38 @@ Results load_results(const std::filesystem::path& folder) {
     throw InputError(folder.string() + ": is one shard of a run; join them all with `riskcurve merge`");
   const auto verified = [&](const std::string& name) {
     std::string bytes = read_bytes(folder / name, kNoLimit);
-    if (content_hash(bytes) != record.hashes[name]) {
+    if (!record.hashes.contains(name) || content_hash(bytes) != record.hashes.at(name)) {
       throw InputError((folder / name).string() +
                        ": has been changed since the run; move it away and give the run's command again, which reuses "
                        "the saved work");
     }
     return bytes;
   };
-  const Sheet sheet((folder / "risk.csv").string(), verified("risk.csv"));
-  const std::string batches = verified("batches.npy");
-  const std::size_t width = (batches.size() - kNpyHeader) / sizeof(double) / (sheet.rows() - 1);
+  std::optional<Sheet> table;
+  std::string batches;
+  for_each_index(2, [&](std::size_t file) {
+    if (file == 0) table.emplace((folder / "risk.csv").string(), verified("risk.csv"));
+    if (file == 1) batches = verified("batches.npy");
+  });
+  const Sheet& sheet = table.value();
   Results results = std::move(record.outline);
   for (std::size_t cell = 0; cell < results.cells.size(); ++cell) {
-    for (std::size_t i = 0; i < record.rows_of_cell[cell]; ++i) {
-      const std::size_t r = results.rows.size();
-      if (r + 1 >= sheet.rows())
-        throw InputError((folder / "run.json").string() + ": counts more rows than risk.csv has");
-      Row& row = results.rows.emplace_back(row_of(sheet, r + 1, results.swept_keys.size(), cell));
+    if (record.rows_of_cell[cell] >= sheet.rows() - results.rows.size())
+      throw InputError((folder / "run.json").string() + ": counts more rows than risk.csv has");
+    results.rows.resize(results.rows.size() + record.rows_of_cell[cell], Row{{}, cell});
+  }
+  const std::size_t width = (batches.size() - kNpyHeader) / sizeof(double) / (sheet.rows() - 1);
+  for_each_panel(0, std::ssize(results.rows), [&](Index first, Index count) {
+    for (Index r = first; r < first + count; ++r) {
+      Row& row = results.rows[r];
+      row = row_of(sheet, r + 1, results.swept_keys.size(), row.cell);
       row.batches.resize(width);
       if (width > 0)
         std::memcpy(row.batches.data(), batches.data() + kNpyHeader + r * width * sizeof(double),
                     width * sizeof(double));
       std::erase_if(row.batches, [](double value) { return std::isnan(value); });
     }
-  }
+  });
   return results;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <unordered_map>
 
 #include "core/numerics/errors.hpp"
@@ -28,12 +29,17 @@ Column text_column(const char* name, const std::vector<Row>& rows, Text text_of)
 
 }  // namespace
 
-const PairFacts& CellFacts::pair(const std::string& rule, const std::string& loss) const {
-  const std::string name = loss.substr(0, loss.find('['));
-  const auto found =
-      std::ranges::find_if(pairs, [&](const PairFacts& facts) { return facts.rule == rule && facts.loss == name; });
-  if (found == pairs.end()) throw InputError("the stored run does not describe the rule `" + rule + "`");
-  return *found;
+PairList::PairList(std::vector<PairFacts> pairs) : pairs_(std::move(pairs)), by_name_(pairs_.size()) {
+  std::iota(by_name_.begin(), by_name_.end(), 0);
+  std::ranges::sort(by_name_, {}, [this](std::size_t i) { return name_at(i); });
+}
+
+const PairFacts& PairList::find(std::string_view rule, std::string_view loss) const {
+  const std::pair name(rule, loss.substr(0, loss.find('[')));
+  const auto found = std::ranges::lower_bound(by_name_, name, {}, [this](std::size_t i) { return name_at(i); });
+  if (found == by_name_.end() || name_at(*found) != name)
+    throw InputError("the stored run does not describe the rule `" + std::string(rule) + "`");
+  return pairs_[*found];
 }
 
 Frame Results::frame() const {

@@ -32,6 +32,25 @@ struct PairFacts {
   double resolution = 0;
 };
 
+/// A cell's pairs, in the order of its rows.
+class PairList {
+ public:
+  PairList() = default;
+  explicit PairList(std::vector<PairFacts> pairs);
+
+  const std::vector<PairFacts>& all() const { return pairs_; }
+  /// `loss` may name a component, as NAME[i,j].
+  const PairFacts& find(std::string_view rule, std::string_view loss) const;
+
+ private:
+  std::pair<std::string_view, std::string_view> name_at(std::size_t i) const {
+    return {pairs_[i].rule, pairs_[i].loss};
+  }
+
+  std::vector<PairFacts> pairs_;
+  std::vector<std::size_t> by_name_;
+};
+
 struct CellFacts {
   std::vector<Field> labels;
   std::string method;
@@ -40,10 +59,7 @@ struct CellFacts {
   std::vector<std::string> baselines;
   /// "ray", "points" or "prior", and the θ themselves as TOML.
   std::string theta_form, theta;
-  std::vector<PairFacts> pairs;
-
-  /// `loss` may name a component, as NAME[i,j].
-  const PairFacts& pair(const std::string& rule, const std::string& loss) const;
+  PairList pairs;
 };
 
 struct Results {

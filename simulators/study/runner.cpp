@@ -75,6 +75,7 @@ CellFacts facts_of(const PlannedCell& cell, std::vector<Field> labels) {
                   problem.theta.is_ray() ? "ray" : (problem.theta.is_list() ? "points" : "prior"),
                   theta_text(problem.theta)};
   std::map<const Estimator*, bool> on_target;
+  std::vector<PairFacts> pairs;
   for (const Job& job : cell.jobs) {
     if (job.part != Part::losses) continue;
     const Pair& pair = *job.pair;
@@ -87,11 +88,12 @@ CellFacts facts_of(const PlannedCell& cell, std::vector<Field> labels) {
           mle_risk(model, normal_divergence(*beta, model.future_covariance(), model.covariance() * (1 - *beta)))};
     }
     if (job.loss().function) minimax.clear();
-    facts.pairs.push_back({pair.rule, pair.loss, pair.is_predictor, is_mle(job.estimator()), std::move(minimax),
-                           on_target[&job.estimator()],
-                           !problem.theta.prior_covariance && model.length() > 1 && !is_symmetric(model, pair.scoring),
-                           job.resolution});
+    pairs.push_back({pair.rule, pair.loss, pair.is_predictor, is_mle(job.estimator()), std::move(minimax),
+                     on_target[&job.estimator()],
+                     !problem.theta.prior_covariance && model.length() > 1 && !is_symmetric(model, pair.scoring),
+                     job.resolution});
   }
+  facts.pairs = PairList(std::move(pairs));
   return facts;
 }
 

@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t kNone = std::string_view::npos;
 
 std::string_view trimmed(std::string_view text) {
+  const auto is_graphic = [](char c) { return c > ' ' && c < 0x7f; };
+  if (text.empty() || (is_graphic(text.front()) && is_graphic(text.back()))) return text;
   for (std::size_t before = kNone; text.size() != before;) {
     before = text.size();
     for (const std::string_view space : {" ", "\t", "\u00a0"}) {

@@ -27,8 +27,9 @@ std::vector<std::pair<std::string, Setting>> named_tables(const Setting& root, c
   if (!root.has(section)) return tables;
   if (!root[section].value.is_table())
     root[section].refuse(fmt::format("must be tables written as [{}.NAME]", section));
-  for (const std::string& name : root[section].value.keys) {
-    const Setting table = root[section][name];
+  const Setting all = root[section];
+  for (const std::string& name : all.value.keys) {
+    const Setting table = all.item(tables.size());
     if (!table.value.is_table())
       table.refuse(fmt::format("must be in a table with a name of its own, as [{}.NAME]", section));
     if (name.empty() || name.find_first_of("=+-@ ") == 0 ||
@@ -52,7 +53,9 @@ class CellBinder {
     cell.model = bind_kind(registry_.models, "model", root_["model"], "normal");
     model_ = cell.model.product;
     if (root_.has("run")) cell.settings = read_run(root_["run"]);
-    for (const auto& [name, table] : named_tables(root_, "estimator")) cell.estimators.push_back(estimator(name));
+    const auto tables = named_tables(root_, "estimator");
+    estimator_tables_.insert(tables.begin(), tables.end());
+    for (const auto& [name, table] : tables) cell.estimators.push_back(estimator(name));
     if (cell.estimators.empty())
       Setting{root_.value, "estimator"}.refuse("the study needs at least one [estimator.NAME]");
     for (const auto& [name, table] : named_tables(root_, "predictor")) {
@@ -83,7 +86,7 @@ class CellBinder {
                            : *std::ranges::find(kinds, fallback, &Kind<Product>::name);
     table.allow_only(concatenated(distinct(kind.keys, &KeyHelp::name), {"kind"}));
     TableOptions options(table, inputs_, [this](const Setting& reference) {
-      reference.choice(root_["estimator"].value.keys);
+      if (!estimator_tables_.contains(reference.text())) reference.choice(root_["estimator"].value.keys);
       if (open_.contains(reference.text())) reference.refuse("leads back to this same estimator");
       return estimator(reference.text());
     });
@@ -101,8 +104,9 @@ class CellBinder {
     if (const auto known = estimators_.find(name); known != estimators_.end()) return known->second;
     constexpr std::size_t kMaxNesting = 50;
     open_.insert(name);
-    if (open_.size() > kMaxNesting) root_["estimator"][name].refuse("is built on too long a chain of estimators");
-    auto bound = bind_kind(registry_.estimators, name, root_["estimator"][name]);
+    const Setting& table = estimator_tables_.at(name);
+    if (open_.size() > kMaxNesting) table.refuse("is built on too long a chain of estimators");
+    auto bound = bind_kind(registry_.estimators, name, table);
     open_.erase(name);
     return estimators_[name] = std::move(bound);
   }
@@ -111,6 +115,7 @@ class CellBinder {
   const Registry& registry_;
   Inputs& inputs_;
   ModelPtr model_;
+  std::map<std::string, Setting> estimator_tables_;
   std::map<std::string, Bound<EstimatorPtr>> estimators_;
   std::set<std::string> open_;  // being bound now
 };
@@ -124,8 +129,8 @@ std::vector<Pair> pairs_of(const BoundCell& cell, const Setting& root) {
   for (const auto& estimator : cell.estimators) {
     for (const auto& loss : cell.losses) add(estimator, loss, false, {estimator.product, loss.product});
   }
-  for (const auto& predictor : cell.predictors) {
-    const Setting table = root["predictor"][predictor.name];
+  for (std::size_t i = 0; const auto& predictor : cell.predictors) {
+    const Setting table = root["predictor"].item(i++);
     const std::size_t before = pairs.size();
     for (const auto& loss : cell.losses) {
       try {

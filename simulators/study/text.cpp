@@ -51,10 +51,12 @@ std::string read_bytes(const std::filesystem::path& path, std::size_t limit) {
   std::error_code error;
   if (std::filesystem::is_directory(path, error))
     throw InputError(fmt::format("{}: is a folder, not a file", path.string()));
-  if (const auto size = std::filesystem::file_size(path, error); !error && size > limit) throw too_large();
+  const auto size = std::filesystem::file_size(path, error);
+  if (!error && size > limit) throw too_large();
   std::ifstream file(path, std::ios::binary);
   if (!file) throw InputError(fmt::format("{}: cannot be read: {}", path.string(), std::strerror(errno)));
   std::string bytes;
+  if (!error) bytes.reserve(size);
   for (std::array<char, 1 << 16> buffer{}; file.read(buffer.data(), buffer.size()) || file.gcount() > 0;) {
     bytes.append(buffer.data(), static_cast<std::size_t>(file.gcount()));
     if (bytes.size() > limit) throw too_large();  // a pipe has no size to ask for

@@ -107,7 +107,9 @@ Setting Setting::operator[](const std::string& name) const {
   return result;
 }
 
-Setting Setting::item(std::size_t i) const { return {value.items[i], key}; }
+Setting Setting::item(std::size_t i) const {
+  return {value.items[i], value.is_table() ? key + "." + value.keys[i] : key};
+}
 
 void Setting::allow_only(const std::vector<std::string>& names) const {
   if (!value.is_table()) refuse("must be a table");

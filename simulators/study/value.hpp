@@ -61,6 +61,7 @@ struct Setting {
   bool has(const std::string& name) const { return value.find(name) != nullptr; }
   /// Refuses a key that is missing.
   Setting operator[](const std::string& name) const;
+  /// An entry of a list, or a member of a table.
   Setting item(std::size_t i) const;
   /// Refuses anything but a table with only these keys.
   void allow_only(const std::vector<std::string>& names) const;

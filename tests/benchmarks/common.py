@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RISKCURVE_BUILD", ROOT / "build"))
 INTERFACES = ["C++", "Python", "CLI"]
@@ -66,9 +68,13 @@ def run_afresh(study, *options):
     return command("run", study, "--out", "out", "--table-only", *options)
 
 
+def library_cost(*arguments):
+    """The seconds and the peak memory of a command through the C++ API."""
+    return np.array(subprocess.check_output([BUILD / "tests/time_library", *arguments]).split(), dtype=float)
+
+
 def library(*arguments):
-    """The seconds of a command through the C++ API."""
-    return float(subprocess.check_output([BUILD / "tests/time_library", *map(str, arguments)]))
+    return library_cost(*arguments)[0]
 
 
 @functools.cache

@@ -2,13 +2,11 @@
 
 import argparse
 import itertools
-import os
 import shutil
-import subprocess
 from collections import defaultdict
 
 import numpy as np
-from common import BUILD, command, least, print_table, run_afresh, scratch_folder, write_study
+from common import command, least, library_cost, print_table, run_afresh, scratch_folder, write_study
 from kinds import CASES
 
 RULE = {"kind": "james-stein", "positive_part": True}
@@ -29,20 +27,13 @@ SIZES = {
 }
 
 
-def cost(*arguments):
-    """The seconds and the peak memory of a command through the C++ API."""
-    with subprocess.Popen([BUILD / "tests/time_library", *arguments], stdout=subprocess.PIPE) as process:
-        seconds = float(process.stdout.read())
-        return np.array([seconds, os.wait4(process.pid, 0)[2].ru_maxrss])
-
-
 def kinds(names):
     """Yields what grew, for what, and the growth of its time and memory over that of its operations and its data."""
     for case, method in itertools.product((CASES[name] for name in names), ("plain", "auto")):
         p, square = (10 if case.weight > 1 else 100), case.name == "unknown-covariance"
 
         def measured(p=p, dense=False, points=4, draws=4096, case=case, method=method):
-            return cost("run", write_study(case.study(p, dense, points, method=method, replications=draws)))
+            return library_cost("run", write_study(case.study(p, dense, points, method=method, replications=draws)))
 
         base, name = measured(), f"`{case.name}` by `{method}`"
         yield "p, with a diagonal Σ", name, measured(p=10 * p) / base / (100 if square else 10)
@@ -58,7 +49,7 @@ def commands():
         costs = defaultdict(list)
         for n in (size, 10 * size):
             study = write_study(BASE | part(n))
-            costs["run"].append([least(lambda s=study: run_afresh(s)), cost("run", study)[1]])
+            costs["run"].append([least(lambda s=study: run_afresh(s)), library_cost("run", study)[1]])
             for shard in "12":
                 shutil.rmtree(shard, ignore_errors=True)
                 command("run", study, "--shard", f"{shard}/2", "--out", shard)
@@ -71,7 +62,7 @@ def commands():
                 "estimate": [study, "x.csv"],
             } | ({} if what == "entries" else {"minimax": [study]})
             for name, words in operands.items():
-                costs[name].append(cost(name, *words))
+                costs[name].append(library_cost(name, *words))
         for name, (small, large) in costs.items():
             yield f"Commands, by {what}", f"`{name}`", np.divide(large, small) / 10
 

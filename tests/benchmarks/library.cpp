@@ -1,5 +1,7 @@
-// time_library COMMAND OPERAND... does a command's work through the C++ API, and prints its least time in seconds.
+// time_library COMMAND OPERAND... does a command's work through the C++ API, and prints its least time in seconds and
+// its peak memory in kB.
 #include <chrono>
+#include <fstream>
 #include <iostream>
 
 #include "simulators/analysis/check.hpp"
@@ -36,6 +38,16 @@ void perform(const std::string& command, const std::vector<std::filesystem::path
   }
 }
 
+/// Unlike getrusage, this does not start from the parent's.
+long peak_kilobytes() {
+  std::ifstream status("/proc/self/status");
+  long size = 0;
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  status >> size;
+  return size;
+}
+
 }  // namespace
 
 int main(int count, char** words) {
@@ -48,7 +60,7 @@ int main(int count, char** words) {
       least = std::min(least, seconds);
       total += seconds;
     }
-    std::cout << least << '\n';
+    std::cout << least << ' ' << peak_kilobytes() << '\n';
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

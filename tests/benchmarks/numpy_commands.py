@@ -11,7 +11,11 @@ def compare(folder):
     table, batches = pd.read_csv(f"{folder}/risk.csv"), np.load(f"{folder}/batches.npy")
     gaps = batches[table.estimator == "rule"] - batches[table.estimator == "mle"]
     band = stats.t.isf(0.005 / len(gaps), gaps.shape[1] - 1) * gaps.std(axis=1) / np.sqrt(gaps.shape[1])
-    return np.sign(gaps.mean(axis=1)) * (abs(gaps.mean(axis=1)) > band)
+    mean, norms = gaps.mean(axis=1), table.norm.unique()
+    better, worse = (mean < -band).sum(), (mean > band).sum()
+    verdict = {"estimator": ["rule"], "baseline": "mle", "better": better, "worse": worse}
+    extremes = {"gain": -mean.min(), "gain_norm": norms[mean.argmin()], "loss": mean.max(), "at": norms[mean.argmax()]}
+    return pd.DataFrame(verdict | extremes)
 
 
 def check(file):

@@ -1,5 +1,7 @@
 #include "core/engine/routes/record.hpp"
 
+#include <map>
+
 #include "core/numerics/pack.hpp"
 
 namespace riskcurve {
@@ -101,10 +103,10 @@ void record_values(const double* values, const double* weight, Index count, Sum&
 
 std::vector<Jobs> by_estimator(const Jobs& jobs) {
   std::vector<Jobs> groups;
+  std::map<const Estimator*, std::size_t> places;
   for (const Job* job : jobs) {
-    const auto group =
-        std::ranges::find(groups, &job->estimator(), [](const Jobs& known) { return &known.front()->estimator(); });
-    (group == groups.end() ? groups.emplace_back() : *group).push_back(job);
+    const auto [place, added] = places.try_emplace(&job->estimator(), groups.size());
+    (added ? groups.emplace_back() : groups[place->second]).push_back(job);
   }
   return groups;
 }
