@@ -77,12 +77,8 @@ void simulate_tile(const Tile& tile, std::size_t cell, const std::vector<Fingerp
   };
   std::vector<std::optional<PointRows>> points(tile.size);
   const auto for_each_point = [&](auto task) {
-    for_each_panel(
-        0, tile.size,
-        [&](Index first, Index count) {
-          for (Index i = first; i < first + count; ++i) task(i, points[i]);
-        },
-        tile.light_grain());
+    for_each_task(
+        tile.size, [&](Index i) { task(i, points[i]); }, tile.light_grain());
   };
   for_each_point([&](Index i, std::optional<PointRows>& point) {
     if (!by_points || is_mine(tile.first + i, tile.theta().size()))

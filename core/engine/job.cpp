@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/engine/probes.hpp"
 #include "core/engine/routes/pole.hpp"
-#include "core/engine/routes/probes.hpp"
 #include "core/numerics/errors.hpp"
 
 namespace riskcurve {

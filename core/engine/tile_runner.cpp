@@ -1,8 +1,6 @@
 #include "core/engine/tile_runner.hpp"
 
 #include <fmt/format.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <utility>
 
@@ -29,15 +27,6 @@ bool all_finite(const Sum* sums, Index count) {
   return std::all_of(sums, sums + count, [](const Sum& sum) { return std::isfinite(sum.squares); });
 }
 
-/// A thread that waits here takes no other cell's work, which could hold up this one's checkpoint.
-void in_parallel(Index count, const std::function<void(Index)>& task) {
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(
-        tbb::blocked_range<Index>(0, count, 1), [&](const auto& range) { task(range.begin()); },
-        tbb::simple_partitioner());
-  });
-}
-
 Arena& thread_arena() {
   thread_local Arena arena;
   return arena;
@@ -46,12 +35,8 @@ Arena& thread_arena() {
 }  // namespace
 
 void TileRunner::for_each_unit(const std::vector<Unit*>& units, const std::function<void(Unit&)>& task) const {
-  for_each_panel(
-      0, std::ssize(units),
-      [&](Index first, Index count) {
-        for (Unit* unit : std::span(units).subspan(first, count)) task(*unit);
-      },
-      tile_.light_grain() * std::ssize(tile_.jobs));
+  for_each_task(
+      std::ssize(units), [&](Index i) { task(*units[i]); }, tile_.light_grain() * std::ssize(tile_.jobs));
 }
 
 void TileRunner::prepare_route(std::size_t index) {
@@ -61,7 +46,7 @@ void TileRunner::prepare_route(std::size_t index) {
     if (job.needs_work() && route_index(job) == index) jobs.push_back(&job);
   }
   constexpr std::array kMakers{closed_form_route, radial_route, coordinate_route, vector_route, vector_route};
-  tbb::this_task_arena::isolate([&] { routes_[index] = kMakers[index](tile_, jobs); });
+  routes_[index] = kMakers[index](tile_, jobs);
 }
 
 std::array<std::vector<Unit*>, TileRunner::kRoutes> TileRunner::restore(const std::vector<Unit*>& units,
@@ -109,7 +94,7 @@ void TileRunner::sample(const std::vector<Unit*>& units, const Stretch& stretch,
   while (left > 0) {
     const Deadline deadline = std::chrono::steady_clock::now() + kSaveInterval;
     std::array<std::atomic<bool>, kRoutes> moved{};
-    in_parallel(static_cast<Index>(tasks.size()), [&](Index task) {
+    for_each_task(static_cast<Index>(tasks.size()), [&](Index task) {
       const auto [index, batch] = tasks[task];
       const Index made = advance(*routes_[index], unfinished[index], stretch, batch, deadline);
       if (made == 0) return;
@@ -195,7 +180,7 @@ void TileRunner::integrate(const std::vector<Unit*>& units, double share) {
   const std::vector<std::pair<std::pair<std::size_t, Index>, std::vector<Unit*>>> tasks(by_point.begin(),
                                                                                         by_point.end());
   if (tasks.empty() && control_.advanced) control_.advanced(share);
-  in_parallel(static_cast<Index>(tasks.size()), [&](Index task) {
+  for_each_task(static_cast<Index>(tasks.size()), [&](Index task) {
     if (stopping()) return;
     integrate_point(*routes_[tasks[task].first.first], tasks[task].second);
     for (const Unit* unit : tasks[task].second) save(*unit, kQuadrature);

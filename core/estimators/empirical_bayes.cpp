@@ -17,7 +17,7 @@ struct FitFrame {
   Matrix basis;
 
   FitFrame(const Model& model, Target toward, FitCriterion fit) : criterion(fit), target(std::move(toward)) {
-    auto [values, vectors] = model.covariance().eigenbasis();
+    auto [values, vectors] = model.covariance().definite_eigenbasis();
     d = std::move(values);
     rotate = vectors.transposed();
     back = vectors * Operator::diagonal(d);

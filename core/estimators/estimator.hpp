@@ -13,6 +13,9 @@ struct ScalarShape;
 struct CoordinateShape;
 struct MixturePrior;
 
+/// The interval δ_i ± this many posterior standard deviations is the 95% one.
+inline constexpr double kIntervalWidth = 1.96;
+
 /// A place in a symmetric matrix, from 0.
 struct Entry {
   Index i, j;

@@ -70,7 +70,8 @@ class Chain final : public DenseMap {
                     kFewLanes = 64;  // a run with blocks so short has too few draws to repay forming
     if (size() > kQuickToForm && (cost_ <= formed_cost() || in.rows() <= kFewLanes)) return apply_from(0, in, scratch);
     Block out = scratch.block(in.rows(), size());
-    pack_.get([this] { return PackMap(entries()); }).apply(in, out);
+    const Matrix& formed = entries();
+    pack_.get([&] { return PackMap(formed); }).apply(in, out);
     return out;
   }
 

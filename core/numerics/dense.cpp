@@ -19,7 +19,15 @@ std::pair<Index, Index> nonzero_rows(const Part& part) {
 /// It skips the zeros of triangular and banded factors.
 template <class Left>
 Matrix product_by_panels(const Left& a, const MatrixView& b) {
-  if (std::min({a.rows(), a.cols(), b.cols()}) <= kPanel / 2) return a * b;
+  if (std::min({a.rows(), a.cols(), b.cols()}) <= kPanel / 2) {
+    if (std::min(a.rows(), a.cols()) <= 4 * kPanel) return a * b;
+    Matrix result(a.rows(), b.cols());
+    for_each_panel(
+        0, a.rows(),
+        [&](Index row, Index rows) { result.middleRows(row, rows).noalias() = a.middleRows(row, rows) * b; },
+        4 * kPanel);
+    return result;
+  }
   std::vector<std::pair<Index, Index>> reach((a.rows() + kPanel - 1) / kPanel);
   for_each_panel(0, a.rows(), [&](Index row, Index rows) {
     reach[row / kPanel] = nonzero_rows(a.middleRows(row, rows).transpose());

@@ -2,6 +2,8 @@
 
 #include <oneapi/tbb/collaborative_call_once.h>
 
+#include "core/numerics/panels.hpp"
+
 namespace riskcurve {
 
 /// A costly value that is made when first asked for. Threads that ask meanwhile help with its parallel loops.
@@ -10,7 +12,10 @@ class Lazy {
  public:
   template <class Make>
   const Value& get(Make make) const {
-    tbb::collaborative_call_once(once_, [&] { value_ = make(); });
+    tbb::collaborative_call_once(once_, [&] {
+      const OpenToHelpers open;
+      value_ = make();
+    });
     return value_;
   }
 

@@ -307,4 +307,16 @@ Operator::Eigenbasis Operator::eigenbasis() const {
   return {multiple_ * values, vectors};
 }
 
+Operator::Eigenbasis Operator::definite_eigenbasis() const {
+  Eigenbasis basis = eigenbasis();
+  const double spread = basis.values.minCoeff() / basis.values.maxCoeff();
+  // Cholesky's pivots keep their digits whatever the units of the coordinates, and so can vouch for the eigenvalues.
+  if (is_diagonal() || spread > 1e-8 ||
+      (spread > 0 && std::abs(basis.values.array().log().sum() - log_determinant()) < 1e-4))
+    return basis;
+  throw InputError(
+      "the covariance's eigenvalues span too many orders of magnitude for this rule, which needs each of them; put the "
+      "coordinates in comparable units");
+}
+
 }  // namespace riskcurve

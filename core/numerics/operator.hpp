@@ -77,6 +77,8 @@ class Operator {
   Vector eigenvalues() const;
   struct Eigenbasis;
   Eigenbasis eigenbasis() const;
+  /// Of a positive definite operator. Throws InputError if its small eigenvalues are lost in the rounding of the large.
+  Eigenbasis definite_eigenbasis() const;
 
  private:
   Operator without_low_rank() const;

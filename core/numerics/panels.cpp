@@ -3,14 +3,45 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <atomic>
+#include <mutex>
+
 namespace riskcurve {
+namespace {
+
+thread_local bool open_to_helpers = false;
+
+}  // namespace
+
+OpenToHelpers::OpenToHelpers() : before_(std::exchange(open_to_helpers, true)) {}
+OpenToHelpers::~OpenToHelpers() { open_to_helpers = before_; }
 
 void for_each_panel(Index from, Index to, const std::function<void(Index, Index)>& task, Index width) {
   if (to - from <= width) return task(from, to - from);
-  tbb::this_task_arena::isolate([&] {  // the caller may hold a lock, or its thread's scratch space
-    tbb::parallel_for(
-        from, to, width, [&](Index first) { task(first, std::min(width, to - first)); }, tbb::simple_partitioner());
-  });
+  std::mutex mutex;
+  std::atomic<Index> first_failed = to;
+  std::exception_ptr failure;
+  // If TBB saw an exception it would cancel the loops inside the other tasks, which would go on with half a result.
+  const auto guarded = [&](Index first) {
+    try {
+      if (first < first_failed) task(first, std::min(width, to - first));
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      if (first < first_failed) std::tie(first_failed, failure) = std::pair(first, std::current_exception());
+    }
+  };
+  const auto loop = [&] { tbb::parallel_for(from, to, width, guarded, tbb::simple_partitioner()); };
+  open_to_helpers ? loop() : tbb::this_task_arena::isolate(loop);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void for_each_task(Index count, const std::function<void(Index)>& task, Index together) {
+  for_each_panel(
+      0, count,
+      [&](Index first, Index size) {
+        for (Index i = first; i < first + size; ++i) task(i);
+      },
+      together);
 }
 
 }  // namespace riskcurve

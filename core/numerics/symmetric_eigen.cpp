@@ -3,6 +3,7 @@
 #include <Eigen/Eigenvalues>
 
 #include "core/numerics/dense.hpp"
+#include "core/numerics/order.hpp"
 #include "core/numerics/panels.hpp"
 #include "core/numerics/spectrum.hpp"
 
@@ -32,19 +33,16 @@ void add_four_columns(const Square& a, Index j, const double* __restrict v, doub
 Vector symmetric_product(const Square& a, const Vector& v) {
   const Index size = a.rows(), parts = std::clamp<Index>(size / 512 * 2, 1, 16);
   Matrix sums = Matrix::Zero(size, parts);
-  for_each_panel(
-      0, parts,
-      [&](Index part, Index) {
-        for (Index j = 4 * part; j < size; j += 4 * parts) {
-          const Index width = std::min<Index>(4, size - j);
-          if (width == 4) add_four_columns(a, j, v.data(), sums.col(part).data());
-          for (Index col = j; col < j + width; ++col) {
-            for (Index row = j; row < j + width; ++row)
-              sums(row, part) += a(std::max(row, col), std::min(row, col)) * v[col];
-          }
-        }
-      },
-      1);
+  for_each_task(parts, [&](Index part) {
+    for (Index j = 4 * part; j < size; j += 4 * parts) {
+      const Index width = std::min<Index>(4, size - j);
+      if (width == 4) add_four_columns(a, j, v.data(), sums.col(part).data());
+      for (Index col = j; col < j + width; ++col) {
+        for (Index row = j; row < j + width; ++row)
+          sums(row, part) += a(std::max(row, col), std::min(row, col)) * v[col];
+      }
+    }
+  });
   return sums.rowwise().sum();
 }
 
@@ -109,16 +107,29 @@ class TridiagonalForm {
   Vector taus_;
 };
 
+Spectrum by_rotations(const Matrix& a, bool with_vectors) {
+  const Eigen::SelfAdjointEigenSolver<Matrix> solver(
+      a, with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+  return {solver.eigenvalues(), with_vectors ? solver.eigenvectors() : Matrix()};
+}
+
+/// Where the coordinates have very different units, rotations from the largest down keep the small eigenvalues' digits.
+/// Divide and conquer does not.
+Spectrum graded_eigen(const Matrix& a, bool with_vectors) {
+  const std::vector<Index> order = order_by(a.rows(), [&](Index i) { return -a(i, i); });
+  Spectrum spectrum = by_rotations(Matrix(a.selfadjointView<Eigen::Lower>())(order, order), with_vectors);
+  if (with_vectors) spectrum.vectors(order, Eigen::all) = Matrix(spectrum.vectors);
+  return spectrum;
+}
+
 }  // namespace
 
 Spectrum symmetric_eigen(Matrix a, bool with_vectors) {
   constexpr Index kSmall = 48;
   if (a.size() == 0) return {};
-  if (a.rows() <= kSmall) {
-    const Eigen::SelfAdjointEigenSolver<Matrix> solver(
-        a, with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-    return {solver.eigenvalues(), with_vectors ? solver.eigenvectors() : Matrix()};
-  }
+  if (a.diagonal().minCoeff() > 0 && a.diagonal().maxCoeff() > 1e8 * a.diagonal().minCoeff())
+    return graded_eigen(a, with_vectors);
+  if (a.rows() <= kSmall) return by_rotations(a, with_vectors);
   double largest = 0;
   for (Index j = 0; j < a.cols(); ++j) largest = std::max(largest, a.col(j).tail(a.rows() - j).cwiseAbs().maxCoeff());
   const double scale = largest > 0 ? std::ldexp(1, std::ilogb(largest)) : 1;

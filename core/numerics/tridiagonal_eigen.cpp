@@ -2,10 +2,10 @@
 // eigenvectors the matrix is diag(d) + ρzzᵗ, whose eigenvalues are the roots of 1/ρ + Σ z_j²/(d_j − λ).
 #include <Eigen/Eigenvalues>
 #include <boost/math/tools/toms748_solve.hpp>
-#include <numeric>
 
 #include "core/numerics/dense.hpp"
 #include "core/numerics/errors.hpp"
+#include "core/numerics/order.hpp"
 #include "core/numerics/panels.hpp"
 #include "core/numerics/spectrum.hpp"
 
@@ -15,19 +15,10 @@ namespace {
 using Array = Eigen::ArrayXd;
 using Indices = std::vector<Index>;
 
-template <class Key>
-Indices order_by(Index count, Key key) {
-  Indices order(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, key);
-  return order;
-}
-
 Matrix chosen_columns(const Matrix& a, const Indices& chosen) {
   Matrix result(a.rows(), std::ssize(chosen));
-  for_each_panel(0, result.cols(), [&](Index first, Index count) {
-    for (Index j = first; j < first + count; ++j) result.col(j) = a.col(chosen[j]);
-  });
+  for_each_task(
+      result.cols(), [&](Index j) { result.col(j) = a.col(chosen[j]); }, kPanel);
   return result;
 }
 
@@ -66,23 +57,25 @@ Spectrum rank_one_eigen(const Array& d, const Array& z, double rho, const Indice
   Spectrum result{Vector(size), Matrix(size, size)};
   Matrix& gaps = result.vectors;  // d_j − λ_i, until they become the vectors
   Matrix products = Matrix::Ones(size, size / kPanel + 1);
-  for_each_panel(0, size, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) {
-      const auto [pole, offset] = SecularRoot(d, weights, i);
-      result.values[i] = pole + offset;
-      gaps.col(i) = d - pole - offset;
-      Array ratios = gaps.col(i).array() / (d - d[i]);
-      ratios[i] = -gaps(i, i);
-      products.col(first / kPanel).array() *= ratios;
-    }
-  });
+  for_each_task(
+      size,
+      [&](Index i) {
+        const auto [pole, offset] = SecularRoot(d, weights, i);
+        result.values[i] = pole + offset;
+        gaps.col(i) = d - pole - offset;
+        Array ratios = gaps.col(i).array() / (d - d[i]);
+        ratios[i] = -gaps(i, i);
+        products.col(i / kPanel).array() *= ratios;
+      },
+      kPanel);
   const Array exact_z = products.rowwise().prod().array().sqrt() * z.sign();
-  for_each_panel(0, size, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) {
-      const Vector vector = (exact_z / gaps.col(i).array()).matrix().normalized();
-      for (Index row = 0; row < size; ++row) gaps(row, i) = vector[rows[row]];
-    }
-  });
+  for_each_task(
+      size,
+      [&](Index i) {
+        const Vector vector = (exact_z / gaps.col(i).array()).matrix().normalized();
+        for (Index row = 0; row < size; ++row) gaps(row, i) = vector[rows[row]];
+      },
+      kPanel);
   return result;
 }
 
@@ -120,10 +113,12 @@ Spectrum join_halves(const Spectrum& top, const Spectrum& bottom, double link) {
   const double rho = 2 * std::abs(link);
   if (const Indices mixed = deflate(all, z, rho); !mixed.empty()) {
     // Most vectors are zero in one half. Kept together, those zeros cost the product nothing.
-    const Indices rows = order_by(std::ssize(mixed), [&](Index i) {
-      const auto vector = all.vectors.col(mixed[i]);
-      return static_cast<int>(vector.head(cut).isZero(0)) - static_cast<int>(vector.tail(rest).isZero(0));
-    });
+    std::vector<int> sides;
+    for (const Index j : mixed) {
+      const auto vector = all.vectors.col(j);
+      sides.push_back(static_cast<int>(vector.head(cut).isZero(0)) - static_cast<int>(vector.tail(rest).isZero(0)));
+    }
+    const Indices rows = order_by(std::ssize(mixed), [&](Index i) { return sides[i]; });
     Indices grouped;
     for (const Index row : rows) grouped.push_back(mixed[row]);
     const Spectrum inner = rank_one_eigen(all.values(mixed), z(mixed), rho, rows);
@@ -149,13 +144,10 @@ Spectrum tridiagonal_eigen(Vector diagonal, const Vector& links, bool with_vecto
   const double link = links[cut - 1];
   diagonal.segment(cut - 1, 2).array() -= std::abs(link);
   std::array<Spectrum, 2> halves;
-  for_each_panel(
-      0, 2,
-      [&](Index half, Index) {
-        const Index first = half * cut, count = half == 0 ? cut : size - cut;
-        halves[half] = tridiagonal_eigen(diagonal.segment(first, count), links.segment(first, count - 1));
-      },
-      1);
+  for_each_task(2, [&](Index half) {
+    const Index first = half * cut, count = half == 0 ? cut : size - cut;
+    halves[half] = tridiagonal_eigen(diagonal.segment(first, count), links.segment(first, count - 1));
+  });
   return join_halves(halves[0], halves[1], link);
 }
 

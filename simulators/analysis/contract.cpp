@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/engine/engine.hpp"
-#include "core/engine/routes/probes.hpp"
+#include "core/engine/probes.hpp"
 #include "core/estimators/shapes/black_box.hpp"
 #include "simulators/analysis/observations.hpp"
 #include "simulators/analysis/significance.hpp"

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "core/engine/routes/record.hpp"
 #include "core/numerics/errors.hpp"
 #include "simulators/study/parallel.hpp"
 

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
 #include <span>
 
 #include "core/estimators/shapes/mixture_prior.hpp"
 #include "core/estimators/shapes/scalar.hpp"
 #include "core/numerics/dense.hpp"
 #include "core/numerics/errors.hpp"
+#include "core/numerics/order.hpp"
 #include "core/random/pcg.hpp"
 
 namespace riskcurve {
@@ -27,10 +27,7 @@ std::pair<Operator, Index> distance_map(const Estimator& rule) {
 }
 
 std::vector<Index> descending(const Vector& values) {
-  std::vector<Index> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index i) { return values[i]; });
-  return order;
+  return order_by(values.size(), [&](Index i) { return -values[i]; });
 }
 
 /// The prior's own scales, against X's.

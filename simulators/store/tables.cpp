@@ -91,17 +91,18 @@ Results load_results(const std::filesystem::path& folder) {
     results.rows.resize(results.rows.size() + record.rows_of_cell[cell], Row{{}, cell});
   }
   const std::size_t width = (batches.size() - kNpyHeader) / sizeof(double) / (sheet.rows() - 1);
-  for_each_panel(0, std::ssize(results.rows), [&](Index first, Index count) {
-    for (Index r = first; r < first + count; ++r) {
-      Row& row = results.rows[r];
-      row = row_of(sheet, r + 1, results.swept_keys.size(), row.cell);
-      row.batches.resize(width);
-      if (width > 0)
-        std::memcpy(row.batches.data(), batches.data() + kNpyHeader + r * width * sizeof(double),
-                    width * sizeof(double));
-      std::erase_if(row.batches, [](double value) { return std::isnan(value); });
-    }
-  });
+  for_each_task(
+      std::ssize(results.rows),
+      [&](Index r) {
+        Row& row = results.rows[r];
+        row = row_of(sheet, r + 1, results.swept_keys.size(), row.cell);
+        row.batches.resize(width);
+        if (width > 0)
+          std::memcpy(row.batches.data(), batches.data() + kNpyHeader + r * width * sizeof(double),
+                      width * sizeof(double));
+        std::erase_if(row.batches, [](double value) { return std::isnan(value); });
+      },
+      kPanel);
   return results;
 }
 

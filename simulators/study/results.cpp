@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <memory>
-#include <numeric>
 #include <unordered_map>
 
 #include "core/numerics/errors.hpp"
+#include "core/numerics/order.hpp"
 #include "simulators/study/parallel.hpp"
 
 namespace riskcurve {
@@ -29,10 +29,8 @@ Column text_column(const char* name, const std::vector<Row>& rows, Text text_of)
 
 }  // namespace
 
-PairList::PairList(std::vector<PairFacts> pairs) : pairs_(std::move(pairs)), by_name_(pairs_.size()) {
-  std::iota(by_name_.begin(), by_name_.end(), 0);
-  std::ranges::sort(by_name_, {}, [this](std::size_t i) { return name_at(i); });
-}
+PairList::PairList(std::vector<PairFacts> pairs)
+    : pairs_(std::move(pairs)), by_name_(order_by(std::ssize(pairs_), [this](std::size_t i) { return name_at(i); })) {}
 
 const PairFacts& PairList::find(std::string_view rule, std::string_view loss) const {
   const std::pair name(rule, loss.substr(0, loss.find('[')));

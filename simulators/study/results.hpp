@@ -48,7 +48,7 @@ class PairList {
   }
 
   std::vector<PairFacts> pairs_;
-  std::vector<std::size_t> by_name_;
+  std::vector<std::ptrdiff_t> by_name_;
 };
 
 struct CellFacts {

@@ -33,7 +33,8 @@ class Case:
     weight: float = 1  # a heavier case gets fewer draws
 
     def allows(self, p, dense):
-        return not (self.name == "npmle" and dense) and not (self.name == "unknown-covariance" and p > 300)
+        most = {"npmle": 0 if dense else 3000, "unknown-covariance": 300}
+        return p <= most.get(self.name, 10_000 if dense else 10_000_000)
 
     def work(self, p, dense):
         """A rough count of the operations for one draw at one point."""

@@ -35,6 +35,15 @@ TEST_CASE("and its largest risk at q = 2 is 809.4") {
   CHECK(std::abs(theta[6] - 100) == near(88, 0.03));
 }
 
+TEST_CASE("a diagonal problem is decided at any p, by the ratio of its trace to its largest variance") {
+  const auto with = [](double c) {  // T/λ₁ = 15,000, so the bound is 29,996
+    return finding_of(fmt::format("{{ kind = 'james-stein', c = {} }}", c),
+                      {"model.p=20000", "model.covariance={linspace=[1,2]}"});
+  };
+  CHECK(with(29'995).verdict == Verdict::proved);
+  CHECK(with(29'997).verdict == Verdict::refuted);
+}
+
 TEST_CASE("Baranchik's bound, from both sides and in every model") {
   CHECK(finding_of("{ kind = 'james-stein', c = 8 }").verdict == Verdict::proved);
   const MinimaxFinding past = finding_of("{ kind = 'james-stein', c = 8.1 }");

@@ -13,14 +13,19 @@ class LinearMoments {
   LinearMoments(const Tile& tile, const Job& job)
       : job_(job), shape_(*job.estimator().linear_shape()), sigma_(tile.model().covariance()) {
     const Operator& b = shape_.shrink;
-    const Operator keep = Operator::identity(b.size()) - b;
-    error_ = keep * sigma_ * keep.transposed();
-    reduction_ = shape_.is_mle() ? b : b * sigma_;
-    moved_ = reduction_ * b.transposed();
+    const auto covariance_of = [&](const Operator& map) {  // as a square, whose traces need only its half
+      if (!map.map()) return map * sigma_ * map.transposed();
+      const Operator half = map * tile.model().root();
+      return half * half.transposed();
+    };
+    const bool reduces = job.slots.needs_reduction() || job.part == Part::coverage;
+    error_ = covariance_of(Operator::identity(b.size()) - b);
+    reduction_ = reduces ? b * sigma_ : b * 0.0;
+    moved_ = reduces ? covariance_of(b) : b * 0.0;
     if (const auto& prior = tile.theta().prior_covariance; prior && !shape_.is_mle()) {
       const Operator spread = b * *prior * b.transposed();
       error_ = error_ + spread;
-      moved_ = moved_ + spread;
+      if (reduces) moved_ = moved_ + spread;
     }
     if (const auto& form = job.loss().form; form && !shape_.is_mle()) {
       risk_.emplace(*form, error_);

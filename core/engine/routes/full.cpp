@@ -1,12 +1,12 @@
-#include <oneapi/tbb/parallel_for.h>
 
 #include <utility>
 
+#include "core/engine/probes.hpp"
 #include "core/engine/routes/evaluator.hpp"
 #include "core/engine/routes/pole.hpp"
-#include "core/engine/routes/probes.hpp"
 #include "core/engine/routes/record.hpp"
 #include "core/numerics/pack.hpp"
+#include "core/numerics/panels.hpp"
 #include "core/random/pcg.hpp"
 
 namespace riskcurve {
@@ -54,7 +54,7 @@ class FullEvaluator final : public Evaluator {
       noise_map_ = {of_white.map() ? first->map * rotate_.transposed() : of_white, !of_white.map()};
     }
     const std::shared_ptr<const Kernel> common = needs_rule_ && !rule.traits().local ? rule.kernel(request_) : nullptr;
-    tbb::parallel_for(Index{0}, tile.size, [&](Index i) {
+    for_each_task(tile.size, [&](Index i) {
       const auto near = [&](const Operator& root) { return neighbourhood_of(tile.problem, tile.first + i, root); };
       const auto localised = [&](const std::shared_ptr<const Marginal>& marginal, const Operator& root) {
         const auto local = marginal->near(near(root));

@@ -2,6 +2,7 @@
 
 #include "core/numerics/pack.hpp"
 #include "core/numerics/quadrature.hpp"
+#include "core/numerics/special.hpp"
 #include "core/numerics/sphere.hpp"
 #include "core/random/transforms.hpp"
 
@@ -10,17 +11,40 @@ namespace {
 
 constexpr double kReach = 8.5;  // in standard deviations
 
-/// V = χ²_m/d, by the trapezoid rule in its normal score.
-Rule scale_rule(const ScaleLaw& law, int level, Scratch scratch) {
+/// Panel edges that close in on each normal score of V at which a break of the rule sweeps through the bulk of the
+/// radius. There are none unless that is abrupt, as it is when k is far above m.
+std::vector<double> abrupt_scores(const RadialIntegrand& integrand, double centre) {
+  const ScaleLaw& law = integrand.law();
+  const double width = std::sqrt(2 * law.m) / centre;  // the change of score that moves a break by about 1
+  std::vector<double> edges;
+  for (const double at : width < 0.4 ? integrand.shape().profile.roughness.breaks : std::vector<double>()) {
+    double low = -kReach, high = kReach;
+    while (high - low > width / 4) {
+      const double middle = (low + high) / 2;
+      (integrand.radius_at(at, chi_square_at_normal(law.m, middle) / law.d) < centre ? low : high) = middle;
+    }
+    for (double step = width / 2; step < 2; step *= 2) edges.insert(edges.end(), {low - step, low + step});
+  }
+  std::ranges::sort(edges);
+  return edges;
+}
+
+/// V = χ²_m/d, by a rule in its normal score: the trapezoid, unless the integrand turns abruptly.
+Rule scale_rule(const RadialIntegrand& integrand, double centre, int level, Scratch scratch) {
+  const ScaleLaw& law = integrand.law();
   if (law.known()) return {{1, 1}};
-  const double step = 0.6 / std::pow(1.4, level);
-  const auto count = static_cast<Index>(2 * kReach / step) + 1;
-  Block lanes = scratch.block(padded(count), 2);
-  for (Index i = 0; i < lanes.rows(); ++i)
-    lanes(i, 0) = step * (static_cast<double>(i) - static_cast<double>(count - 1) / 2);
-  ChiSquare(law.m).from_normals(column(lanes, 0), lanes.rows(), column(lanes, 1), scratch);
   Rule rule;
-  for (Index i = 0; i < count; ++i) rule.push_back({lanes(i, 1) / law.d, step * normal_density(splat(lanes(i, 0)))[0]});
+  if (const std::vector<double> edges = abrupt_scores(integrand, centre); !edges.empty()) {
+    rule = composite(panel_edges(-kReach, kReach, 2, edges), gauss_legendre(8 + 2 * level));
+  } else {
+    const double step = 0.6 / std::pow(1.4, level);
+    for (int i = 0, last = static_cast<int>(2 * kReach / step); i <= last; ++i)
+      rule.push_back({step * (i - last / 2.0), step});
+  }
+  Block lanes = scratch.block(padded(std::ssize(rule)), 2);
+  for (Index i = 0; i < lanes.rows(); ++i) lanes(i, 0) = i < std::ssize(rule) ? rule[i].at : 0;
+  ChiSquare(law.m).from_normals(column(lanes, 0), lanes.rows(), column(lanes, 1), scratch);
+  for (Index i = 0; Node & node : rule) node = {lanes(i++, 1) / law.d, node.weight * normal_density(splat(node.at))[0]};
   return rule;
 }
 
@@ -50,7 +74,7 @@ void integrate_polar(const RadialIntegrand& integrand, Index point, int level, c
   const double mu = integrand.noncentrality(point), centre = std::sqrt(mu * mu + static_cast<double>(k));
   const AngleRule angles(std::max<Index>(k, 2), 2 + level);
   const Index per_radius = k > 1 ? angles.size() : kLaneMultiple;
-  for (const Node& scale : scale_rule(integrand.law(), level, scratch)) {
+  for (const Node& scale : scale_rule(integrand, centre, level, scratch)) {
     Scratch local = scratch;
     const auto [radii, base] = radius_rule(integrand, mu, scale.at, level);
     const Index count = per_radius * static_cast<Index>(radii.size());

@@ -4,9 +4,6 @@
 
 namespace riskcurve {
 
-/// The interval δ_i ± this many posterior standard deviations is the 95% one.
-inline constexpr double kIntervalWidth = 1.96;
-
 /// What every route works out for one component of a loss, in each lane. All but `weight` are still to be multiplied
 /// by their scale, so that proportional metrics can share them.
 struct LossLanes {

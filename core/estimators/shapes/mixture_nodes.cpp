@@ -256,7 +256,7 @@ MixtureFrame::MixtureFrame(std::shared_ptr<const MixturePrior> mixture, const Op
   const Operator base = covariance + prior->excess;
   const auto ratio = base.ratio_to(prior->spread);
   auto [values, vectors] =
-      (ratio ? Operator::identity(length, *ratio) : whiten * base * whiten.transposed()).eigenbasis();
+      (ratio ? Operator::identity(length, *ratio) : whiten * base * whiten.transposed()).definite_eigenbasis();
   d = std::move(values);
   forward = vectors.transposed() * whiten;
   // In the first form its products with T cancel.

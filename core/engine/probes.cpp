@@ -1,4 +1,4 @@
-#include "core/engine/routes/probes.hpp"
+#include "core/engine/probes.hpp"
 
 #include "core/random/pcg.hpp"
 
