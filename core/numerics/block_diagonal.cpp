@@ -50,8 +50,7 @@ class BlockDiagonal final : public DenseMap {
   Operator transposed() const override { return Operator::block_diagonal(first_.transposed(), second_.transposed()); }
 
   std::optional<Operator> direct_inverse() const override {
-    const auto is_direct = [](const Operator& a) { return a.is_diagonal() || (a.map() && a.map()->direct_inverse()); };
-    if (!is_direct(first_) || !is_direct(second_)) return std::nullopt;
+    if (!first_.is_easy_to_invert() || !second_.is_easy_to_invert()) return std::nullopt;
     return Operator::block_diagonal(first_.inverse(), second_.inverse());
   }
 

@@ -7,12 +7,6 @@ namespace {
 
 using Factors = std::vector<Operator>;
 
-/// A dense factor has the multiple 1.
-bool same_factor(const Operator& a, const Operator& b) {
-  if (a.map() && b.map()) return a.map()->same_as(*b.map());
-  return a.is_diagonal() && b.is_diagonal() && a.diagonal_entries() == b.diagonal_entries();
-}
-
 template <class Change>
 Factors reversed(const Factors& factors, Change change) {
   Factors result;
@@ -27,7 +21,7 @@ class Chain final : public DenseMap {
     for (const Operator& factor : factors_) cost_ += factor.map() ? factor.map()->cost() : 0;
     lower_ = std::ranges::all_of(factors_, &Operator::is_lower);
     const Factors right(factors_.begin() + std::ssize(factors_) / 2, factors_.end());
-    const auto mirrors = [](const Operator& a, const Operator& b) { return same_factor(a, b.transposed()); };
+    const auto mirrors = [](const Operator& a, const Operator& b) { return a.same_as(b.transposed()); };
     if (factors_.size() % 2 == 0 && std::equal(right.rbegin(), right.rend(), factors_.begin(), mirrors))
       half_ = chained(right);
   }
@@ -38,7 +32,7 @@ class Chain final : public DenseMap {
   const Operator* half() const override { return half_ ? &*half_ : nullptr; }
 
   bool same_as(const DenseMap& other) const override {
-    return this == &other || std::ranges::equal(factors_, other.factors(), same_factor);
+    return this == &other || std::ranges::equal(factors_, other.factors(), &Operator::same_as);
   }
 
   /// From the fuller end, whose own entries cost least against what they save.
@@ -78,10 +72,7 @@ class Chain final : public DenseMap {
   Operator transposed() const override { return chained(reversed(factors_, std::mem_fn(&Operator::transposed))); }
 
   std::optional<Operator> direct_inverse() const override {
-    const auto is_direct = [](const Operator& factor) {
-      return factor.is_diagonal() || (factor.map() && factor.map()->direct_inverse());
-    };
-    if (!std::ranges::all_of(factors_, is_direct)) return std::nullopt;
+    if (!std::ranges::all_of(factors_, &Operator::is_easy_to_invert)) return std::nullopt;
     return chained(reversed(factors_, std::mem_fn(&Operator::inverse)));
   }
 

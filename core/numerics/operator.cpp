@@ -278,6 +278,8 @@ Operator Operator::semidefinite_root() const {
   return vectors * diagonal(values.cwiseMax(0).cwiseSqrt());
 }
 
+bool Operator::is_easy_to_invert() const { return is_diagonal() || (map_ && map_->direct_inverse()); }
+
 Operator Operator::inverse() const {
   if (is_uniform()) return identity(size_, 1 / multiple_);
   if (is_diagonal()) return diagonal(diagonal_->cwiseInverse());

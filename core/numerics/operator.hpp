@@ -68,6 +68,8 @@ class Operator {
   Operator root() const;
   /// An R with RRᵗ = this, which may be singular.
   Operator semidefinite_root() const;
+  /// Whether `inverse` needs no factorisation.
+  bool is_easy_to_invert() const;
   /// The inverse of a root, or of a positive definite operator.
   Operator inverse() const;
   double log_determinant() const;

@@ -3,8 +3,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
-#include <atomic>
-#include <mutex>
+#include "core/numerics/first_failure.hpp"
 
 namespace riskcurve {
 namespace {
@@ -18,21 +17,11 @@ OpenToHelpers::~OpenToHelpers() { open_to_helpers = before_; }
 
 void for_each_panel(Index from, Index to, const std::function<void(Index, Index)>& task, Index width) {
   if (to - from <= width) return task(from, to - from);
-  std::mutex mutex;
-  std::atomic<Index> first_failed = to;
-  std::exception_ptr failure;
-  // If TBB saw an exception it would cancel the loops inside the other tasks, which would go on with half a result.
-  const auto guarded = [&](Index first) {
-    try {
-      if (first < first_failed) task(first, std::min(width, to - first));
-    } catch (...) {
-      const std::lock_guard lock(mutex);
-      if (first < first_failed) std::tie(first_failed, failure) = std::pair(first, std::current_exception());
-    }
-  };
+  FirstFailure failure;
+  const auto guarded = [&](Index first) { failure.attempt(first, [&] { task(first, std::min(width, to - first)); }); };
   const auto loop = [&] { tbb::parallel_for(from, to, width, guarded, tbb::simple_partitioner()); };
   open_to_helpers ? loop() : tbb::this_task_arena::isolate(loop);
-  if (failure) std::rethrow_exception(failure);
+  failure.rethrow();
 }
 
 void for_each_task(Index count, const std::function<void(Index)>& task, Index together) {

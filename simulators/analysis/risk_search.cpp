@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/engine/noise_map.hpp"
 #include "core/models/sampler.hpp"
 #include "core/numerics/dense.hpp"
 #include "simulators/analysis/gap_search.hpp"
@@ -17,22 +18,21 @@ constexpr std::uint64_t kSearchSeed = ~std::uint64_t{0};  // no study can have i
 /// The MLE's risk less the rule's, over fixed draws, so that it is a smooth function of θ.
 class SampledGain {
  public:
-  SampledGain(const ModelPtr& model, const AffineMap* first, const Kernel& kernel, const QuadraticForm& loss,
+  SampledGain(const ModelPtr& model, const Estimator& rule, const Kernel& kernel, const QuadraticForm& loss,
               bool by_gap)
-      : first_(first && first->map.map() ? first : nullptr), kernel_(kernel), loss_(loss), by_gap_(by_gap) {
+      : noise_map_(rule, Operator::identity(model->length())), kernel_(kernel), loss_(loss), by_gap_(by_gap) {
     const Sampler sampler(model, {}, true);
     const Index lanes = sampler.block_size(),
                 count = std::clamp<Index>((Index{1} << 22) / model->length(), lanes, by_gap ? 1024 : 8192);
     Scratch scratch(arena_);
     for (Index first = 0; first < count; first += lanes)
       draws_.emplace_back(sampler.draw({kSearchSeed, 0, 1, first, lanes}, scratch)).add_noise(*model, scratch);
-    for (const Draws& draws : draws_)
-      mapped_.push_back(first_ ? first_->map.apply(draws.noise, scratch) : Block(nullptr, 0, 0));
+    for (const Draws& draws : draws_) mapped_.push_back(noise_map_.of_noise(draws.white, draws.noise, scratch));
   }
 
   double operator()(const Vector& theta) const {
     std::vector<double> sums(draws_.size());
-    const Vector mapped = first_ ? first_->map * Vector(theta - first_->centre) : Vector();
+    const Vector mapped = noise_map_.of_theta(theta);
     for_each_index(draws_.size(), [&](std::size_t b) { sums[b] = block_mean(b, theta, mapped); });
     const double gain = std::accumulate(sums.begin(), sums.end(), 0.0) / static_cast<double>(sums.size());
     return std::isnan(gain) ? -kInfinity : gain;  // the confirming run then names the draw
@@ -45,9 +45,7 @@ class SampledGain {
     Scratch scratch(arena);
     Block x = scratch.block(draws.lanes(), theta.size()), forms = scratch.block(draws.lanes(), 2);
     add_to_lanes(draws.noise, theta, x);
-    Block mapped = scratch.block(draws.lanes(), mapped_theta.size());
-    add_to_lanes(mapped_[block], mapped_theta, mapped);
-    const Observed observed{x, draws.s, draws.wishart, mapped};
+    const Observed observed{x, draws.s, draws.wishart, NoiseMap::joined(mapped_[block], mapped_theta, scratch)};
     if (by_gap_) return gaps_of(kernel_, loss_.metric, observed, scratch).gap.mean();
     KernelOutput out({}, x.rows(), x.cols(), scratch);
     kernel_.apply(observed, out, scratch);
@@ -58,20 +56,20 @@ class SampledGain {
     return (forms.col(0) - forms.col(1)).mean();
   }
 
-  const AffineMap* first_;  // null unless it is dense
+  NoiseMap noise_map_;
   const Kernel& kernel_;
   const QuadraticForm& loss_;
   bool by_gap_;
   Arena arena_;
   std::vector<Draws> draws_;
-  std::vector<Block> mapped_;  // its map of each block's noise
+  std::vector<Block> mapped_;  // of each block's noise
 };
 
 }  // namespace
 
 Vector find_worst_theta(const ModelPtr& model, const Estimator& rule, const Kernel& kernel, const QuadraticForm& loss,
                         const Geometry& geometry, bool by_gap, const Vector& hint) {
-  const SampledGain gain(model, rule.first_map(), kernel, loss, by_gap);
+  const SampledGain gain(model, rule, kernel, loss, by_gap);
   const auto gain_at = [&](const Vector& whitened) {
     return gain(geometry.to_x(*model, whitened.transpose()).transpose());
   };

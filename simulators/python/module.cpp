@@ -9,6 +9,7 @@
 #include <future>
 
 #include "core/numerics/errors.hpp"
+#include "core/numerics/panels.hpp"
 #include "simulators/analysis/check.hpp"
 #include "simulators/analysis/compare.hpp"
 #include "simulators/analysis/estimate.hpp"
@@ -25,6 +26,34 @@ namespace {
 
 namespace nb = nanobind;
 using Texts = std::vector<std::string>;
+using Array = nb::ndarray<const double, nb::ndim<2>, nb::c_contig>;
+using Arrays = std::map<std::string, Array>;
+
+Eigen::Map<const Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>> entries_of(
+    const Array& array) {
+  return {array.data(), static_cast<Index>(array.shape(0)), static_cast<Index>(array.shape(1))};
+}
+
+/// A saved run holds the text of its inputs. Every number has a point or an exponent, so no row looks like a header.
+Files texts_of(const Arrays& arrays) {
+  Files texts;
+  for (const auto& [name, array] : arrays) {
+    const auto entries = entries_of(array);
+    Texts lines(entries.rows());
+    for_each_task(
+        entries.rows(),
+        [&](Index i) {
+          for (const double entry : entries.row(i)) {
+            const std::string number = to_text(entry);
+            lines[i].append(number).append(number.find_first_of(".en") == std::string::npos ? ".0," : ",");
+          }
+          lines[i].pop_back();
+        },
+        kPanel);
+    texts[name] = joined(lines, "\n");
+  }
+  return texts;
+}
 
 template <class T>
 nb::object to_array(const Column::Source<T>& source, std::size_t size) {
@@ -46,12 +75,16 @@ nb::dict columns_of(const Frame& frame) {
 /// A study, and the means to work on it without the GIL.
 class Session {
  public:
-  Session(const std::string& file, const std::optional<std::string>& text,
-          const std::map<std::string, std::string>& inputs, const Texts& overrides, const Texts& plugins,
-          nb::list functions, int threads)
+  Session(const std::string& file, const std::optional<std::string>& text, const Arrays& arrays, bool saved,
+          const Texts& overrides, const Texts& plugins, nb::list functions, int threads)
       : functions_(std::move(functions)),
         threads_(threads),
-        study_({file, text ? *text : read_text(file, kMaxStudyBytes), overrides, inputs}, registry(plugins)) {}
+        study_({file, text ? *text : read_text(file, kMaxStudyBytes), overrides, saved ? texts_of(arrays) : Files()},
+               registry(plugins)) {
+    for (const auto& [name, array] : arrays) {
+      if (!saved) study_.inputs().provide(name, evaluated(entries_of(array)));
+    }
+  }
 
   Results run(const std::optional<std::string>& out, bool report) {
     return interruptibly([&] {
@@ -72,12 +105,8 @@ class Session {
     return estimate_data(read_data(study_, file, column, label), matrices);
   }
 
-  nb::dict estimate_array(const nb::ndarray<const double, nb::ndim<2>, nb::f_contig>& x, const Texts& columns,
-                          const Texts& rows, const std::string& matrices) {
-    return estimate_data(
-        {"data", Eigen::Map<const Matrix>(x.data(), static_cast<Index>(x.shape(0)), static_cast<Index>(x.shape(1))),
-         columns, rows},
-        matrices);
+  nb::dict estimate_array(const Array& x, const Texts& columns, const Texts& rows, const std::string& matrices) {
+    return estimate_data({"data", entries_of(x), columns, rows}, matrices);
   }
 
   nb::dict decide_minimax() {
@@ -140,9 +169,9 @@ NB_MODULE(_native, module) {  // NOLINT
           },
           nb::arg().none());
   nb::class_<Session>(module, "Session")
-      .def(nb::init<const std::string&, const std::optional<std::string>&, const std::map<std::string, std::string>&,
-                    const Texts&, const Texts&, nb::list, int>(),
-           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
+      .def(nb::init<const std::string&, const std::optional<std::string>&, const Arrays&, bool, const Texts&,
+                    const Texts&, nb::list, int>(),
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
       .def("run", &Session::run, nb::arg().none(), nb::arg())
       .def("check", &Session::check_table)
       .def("estimate_file", &Session::estimate_file)

@@ -110,7 +110,7 @@ std::string to_json(const Results& results, const Shard& shard, const Files& tab
                  [&](std::size_t cell) { cells[cell] = dumped(cell_json(results.cells[cell], rows[cell]), -1); });
   std::string text = dumped(json, 2);
   text.resize(text.size() - 2);
-  cells.front().insert(0, text + ",\n  \"cells\": [\n    ");
+  cells.front() = std::move(text) + ",\n  \"cells\": [\n    " + cells.front();
   cells.back() += "\n  ]\n}\n";
   return joined(cells, ",\n    ");
 }

@@ -46,17 +46,21 @@ Matrix listed_rows(const Setting& setting) {
 
 /// Accepts a matrix that is symmetric up to the digits it was printed with.
 Operator symmetrised(const Setting& setting, Matrix a) {
-  for (Index j = 0; j < a.cols(); ++j) {
-    for (Index i = 0; i < j; ++i) {
-      const double gap = std::abs(a(i, j) - a(j, i)), scale = std::sqrt(std::abs(a(i, i) * a(j, j)));
-      const auto unit = [](double x) { return 2 * printed_rounding(to_text(x)); };
-      if (gap > 1e-6 * scale && gap > 1.01 * std::min(0.01 * scale, std::max(unit(a(i, j)), unit(a(j, i))))) {
-        setting.refuse(fmt::format("is not symmetric: row {}, column {} is {}, and row {}, column {} is {}", i + 1,
-                                   j + 1, a(i, j), j + 1, i + 1, a(j, i)));
-      }
-      a(i, j) = a(j, i) = (a(i, j) + a(j, i)) / 2;
-    }
-  }
+  for_each_task(
+      a.cols(),
+      [&](Index j) {
+        for (Index i = 0; i < j; ++i) {
+          if (a(i, j) == a(j, i)) continue;
+          const double gap = std::abs(a(i, j) - a(j, i)), scale = std::sqrt(std::abs(a(i, i) * a(j, j)));
+          const auto unit = [](double x) { return 2 * printed_rounding(to_text(x)); };
+          if (gap > 1e-6 * scale && gap > 1.01 * std::min(0.01 * scale, std::max(unit(a(i, j)), unit(a(j, i))))) {
+            setting.refuse(fmt::format("is not symmetric: row {}, column {} is {}, and row {}, column {} is {}", i + 1,
+                                       j + 1, a(i, j), j + 1, i + 1, a(j, i)));
+          }
+          a(i, j) = a(j, i) = (a(i, j) + a(j, i)) / 2;
+        }
+      },
+      kPanel);
   return Operator::dense(std::move(a));
 }
 
@@ -85,16 +89,22 @@ ArrayReader::FileNumbers ArrayReader::from_file(const Setting& setting, const Fi
       names.push_back(name.text());
   }
   const std::string& name = setting["file"].text();
+  if (const Matrix* given = inputs_.provided(name)) {
+    if (!(given->array().abs() < 1e150).all())
+      setting.refuse("the array's entries must be finite, and below 1e150 in size");
+    return {evaluated(*given), {}, fmt::format("the array has {} rows of {} numbers", given->rows(), given->cols())};
+  }
   try {
     const auto& [sheet, fingerprint, unobserved] = inputs_.get(name);
     fingerprint_.add(fingerprint);
     const char* not_positive = "a standard error or a variance must be positive";
     if (names.empty()) {
-      const NumberBlock block(sheet, request.rows);
+      NumberBlock block(sheet, request.rows);
       Index i = 0, j = 0;
       if (request.variances && block.is_vector() && block.values.minCoeff(&i, &j) <= 0)
         sheet.refuse(block.first_row + i, block.first_column + j, {}, not_positive);
-      return {block.values, {}, block.shape(sheet)};
+      std::string shape = block.shape(sheet);
+      return {std::move(block.values), {}, std::move(shape)};
     }
     const NamedColumns table(sheet, names.front());
     const auto count = static_cast<Index>(table.rows().size() - unobserved.size());

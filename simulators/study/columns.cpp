@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/numerics/errors.hpp"
+#include "core/numerics/panels.hpp"
 #include "simulators/study/text.hpp"
 
 namespace riskcurve {
@@ -155,11 +156,14 @@ NumberBlock::NumberBlock(const Sheet& sheet, std::optional<Index> expected_rows)
     }
   }
   values.resize(static_cast<Index>(sheet.rows() - first_row), static_cast<Index>(width - first_column));
-  for (Index i = 0; i < values.rows(); ++i) {
-    for (Index j = 0; j < values.cols(); ++j)
-      values(i, j) = sheet.number(first_row + i, first_column + j,
-                                  full_header ? std::string_view(column_names[j]) : std::string_view());
-  }
+  for_each_task(
+      values.rows(),
+      [&](Index i) {
+        for (Index j = 0; j < values.cols(); ++j)
+          values(i, j) = sheet.number(first_row + i, first_column + j,
+                                      full_header ? std::string_view(column_names[j]) : std::string_view());
+      },
+      padded(1 + 10'000 / values.cols()));
 }
 
 std::string NumberBlock::shape(const Sheet& sheet) const {

@@ -18,9 +18,9 @@ const Inputs::File& Inputs::get(const std::string& name) {
   return *files_.emplace(name, std::move(file)).first->second;
 }
 
-std::map<std::string, std::string> Inputs::texts() const {
+std::map<std::string, std::string_view> Inputs::texts() const {
   const std::lock_guard lock(mutex_);
-  std::map<std::string, std::string> texts;
+  std::map<std::string, std::string_view> texts;
   for (const auto& [name, file] : files_) texts.emplace(name, file->sheet.text());
   return texts;
 }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "core/numerics/block.hpp"
 #include "core/numerics/fingerprint.hpp"
 #include "simulators/study/sheet.hpp"
 
@@ -25,8 +26,14 @@ class Inputs {
       : folder_(std::move(folder)), stored_(std::move(stored)) {}
 
   const File& get(const std::string& name);
-  /// The text of each file that was read, by its name in the study.
-  std::map<std::string, std::string> texts() const;
+  /// The text of each file that was read, by its name in the study. It lasts as long as this does.
+  std::map<std::string, std::string_view> texts() const;
+
+  /// Numbers that stand in for a file, in a run that is not saved. Call it before any file is read.
+  void provide(const std::string& name, Matrix values) { provided_[name] = std::move(values); }
+  const Matrix* provided(const std::string& name) const {
+    return provided_.contains(name) ? &provided_.at(name) : nullptr;
+  }
   /// Call it before any file is read.
   void hold_out(std::filesystem::path file, std::set<std::size_t> rows);
   std::ptrdiff_t unobserved_count() const { return std::ssize(held_rows_); }
@@ -35,6 +42,7 @@ class Inputs {
   std::filesystem::path folder_, held_file_;
   std::set<std::size_t> held_rows_;
   std::map<std::string, std::string> stored_;
+  std::map<std::string, Matrix> provided_;
   mutable std::mutex mutex_;
   std::map<std::string, std::unique_ptr<File>> files_;
 };

@@ -5,29 +5,20 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <atomic>
-#include <mutex>
+
+#include "core/numerics/first_failure.hpp"
 
 namespace riskcurve {
 
 void for_each_index(std::size_t count, const std::function<void(std::size_t)>& task) {
-  std::mutex mutex;
-  std::atomic<std::size_t> first_failed = count, next = 0;
-  std::exception_ptr failure;
+  FirstFailure failure;
+  std::atomic<std::size_t> next = 0;
+  const auto threads = static_cast<int>(std::min<std::size_t>(count, tbb::this_task_arena::max_concurrency()));
   // Indices are taken in order, so an early failure is met early.
-  tbb::parallel_for(0, static_cast<int>(std::min<std::size_t>(count, tbb::this_task_arena::max_concurrency())),
-                    [&](int) {
-                      for (std::size_t i = next++; i < first_failed; i = next++) {
-                        try {
-                          task(i);
-                        } catch (...) {
-                          const std::lock_guard lock(mutex);
-                          if (i > first_failed) continue;
-                          first_failed = i;
-                          failure = std::current_exception();
-                        }
-                      }
-                    });
-  if (failure) std::rethrow_exception(failure);
+  tbb::parallel_for(0, threads, [&](int) {
+    for (std::size_t i = next++; i < count && !failure.precedes(i); i = next++) failure.attempt(i, [&] { task(i); });
+  });
+  failure.rethrow();
 }
 
 void with_threads(int threads, const std::function<void()>& work) {

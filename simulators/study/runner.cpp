@@ -125,14 +125,14 @@ Runner::Runner(const Study& study) : study_(study), cells_(study.sweep().cells()
       planned_[cell] = std::move(planned);
   });
   outline_.title = study.title();
-  outline_.source = study.source();
+
   outline_.resolved = to_toml(study.tree());
   outline_.swept_keys = sweep.keys();
   Value design = study.tree();
   design.erase("title");
   Fingerprint identity = design.fingerprint();
   for (const Fingerprint& cell : identities) identity.add(cell);
-  for (const auto& [name, text] : outline_.source.inputs) identity.add(text);
+  for (const auto& [name, text] : study.inputs().texts()) identity.add(text);
   outline_.identity = identity.hex();
   outline_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -150,6 +150,7 @@ Results Runner::run(const RunControl& control) const {
   if (control.advanced)
     of_cell.advanced = [&](double fraction) { control.advanced(fraction / static_cast<double>(planned_.size())); };
   Results results = outline_;
+  results.source = study_.source();
   results.cells.resize(cells_.size());
   std::vector<std::vector<Row>> rows(planned_.size());
   for_each_index(planned_.size(), [&](std::size_t cell) {

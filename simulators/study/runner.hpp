@@ -23,7 +23,7 @@ class Runner {
   /// It is bound again if it was not kept.
   std::unique_ptr<PlannedCell> take(std::size_t cell) const;
   const Study& study_;
-  Results outline_;  // without its cells and rows
+  Results outline_;  // without its source, cells and rows
   std::vector<CellFacts> cells_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<PlannedCell>> planned_;  // null once run, or if too large to keep

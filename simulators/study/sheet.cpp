@@ -70,6 +70,7 @@ Sheet::Sheet(std::string name, std::string text) : name_(std::move(name)), text_
       break;
     }
   }
+  cells_.reserve(std::ranges::count_if(text_, [mark = separator_](char c) { return c == mark || c == '\n'; }) + 1);
   if (!split(text_, separator_, kNone))
     throw InputError(fmt::format("{}:{}: a quote is never closed", name_, lines_.back()));
   if (rows() == 0) throw InputError(fmt::format("{}: the file is empty", name_));

@@ -180,7 +180,10 @@ Study Study::from_file(const std::filesystem::path& file, std::vector<std::strin
   return Study({file, read_text(file, kMaxStudyBytes), std::move(overrides)}, std::move(registry));
 }
 
-StudySource Study::source() const { return {source_.file, source_.text, source_.overrides, inputs_->texts()}; }
+StudySource Study::source() const {
+  const auto texts = inputs_->texts();
+  return {source_.file, source_.text, source_.overrides, {texts.begin(), texts.end()}};
+}
 
 template <class Action>
 auto Study::naming_the_cell(std::size_t cell, Action action) const {

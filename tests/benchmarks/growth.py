@@ -41,7 +41,11 @@ def kinds(names):
         yield "Replications", name, measured(draws=40960 if method == "plain" else 32768) / base / [10, 1]
         if case.allows(p, True):
             operations = [size**2 * (4096 + size) for size in (p, 10 * p)]
-            yield "p, with a dense Σ", name, measured(10 * p, True) / measured(p, True) / [operations[1] / operations[0], 100]
+            yield (
+                "p, with a dense Σ",
+                name,
+                measured(10 * p, True) / measured(p, True) / [operations[1] / operations[0], 100],
+            )
 
 
 def commands():
@@ -74,7 +78,8 @@ def main():
     arguments = parser.parse_args()
     growths = defaultdict(dict)
     for what, name, growth in itertools.chain(
-        kinds(name for name in arguments.names if name != "commands"), commands() if "commands" in arguments.names else ()
+        kinds(name for name in arguments.names if name != "commands"),
+        commands() if "commands" in arguments.names else (),
     ):
         growths[what][name] = growth
         if arguments.all:

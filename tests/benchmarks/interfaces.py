@@ -44,7 +44,11 @@ def timers(p, dense, points):
         return ours | ({"Python": python} if python else {})
 
     study, table = "study.toml", "out/risk.csv"
-    yield "compare", through("compare", ["out"], None, timed(riskcurve.compare, "out")), timed(numpy_commands.compare, "out")
+    yield (
+        "compare",
+        through("compare", ["out"], None, timed(riskcurve.compare, "out")),
+        timed(numpy_commands.compare, "out"),
+    )
     yield (
         "check",
         through("check", [study, table], None, timed(riskcurve.check, study, table)),
@@ -57,7 +61,11 @@ def timers(p, dense, points):
         timed(numpy_commands.estimate, "x.csv", p, dense),
     )
     if points == 1:
-        yield "minimax", through("minimax", [study], None, timed(riskcurve.minimax, study)), timed(numpy_commands.minimax, p, dense)
+        yield (
+            "minimax",
+            through("minimax", [study], None, timed(riskcurve.minimax, study)),
+            timed(numpy_commands.minimax, p, dense),
+        )
 
 
 def main():
@@ -76,7 +84,10 @@ def main():
                 ratios[f"`{name}`, {interface}"][p].append(ratio)
                 if arguments.all or ratio < 1:
                     kind = "dense" if dense else "diagonal"
-                    print(f"{name:9} p={p:<5} {kind:9} {points:4} points {interface:7} {seconds:8.4f} s {ratio:9.2f}x", flush=True)
+                    print(
+                        f"{name:9} p={p:<5} {kind:9} {points:4} points {interface:7} {seconds:8.4f} s {ratio:9.2f}x",
+                        flush=True,
+                    )
     rows = [[name, *(span(at[p]) for p in arguments.p)] for name, at in ratios.items()]
     print_table(["Command and interface", *(f"p = {p:,}" for p in arguments.p)], rows)
 

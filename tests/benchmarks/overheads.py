@@ -48,7 +48,13 @@ def plugin_over_built_in():
     ):
         subprocess.run(["cmake", *step], check=True, capture_output=True)
     mine, built_in = (
-        run(SPHERICAL, PLAIN, "run.replications=1e7", f"estimator={{a={rule}}}", options=["--plugin", "plugin/libmine.so"])
+        run(
+            SPHERICAL,
+            PLAIN,
+            "run.replications=1e7",
+            f"estimator={{a={rule}}}",
+            options=["--plugin", "plugin/libmine.so"],
+        )
         for rule in ("{kind='damped', c=6}", "{kind='james-stein', positive_part=true}")
     )
     return mine / built_in
@@ -79,7 +85,9 @@ def main():
         ),
         "The same for a sweep of 10,000 tiny cells, output included": threads(SPHERICAL, *cells),
         "That sweep's CPU time over its elapsed time": busy_cores(SPHERICAL, *cells),
-        "A run that saves its work and tables over one that does not: the most of the five": max(map(saving, WORKLOADS)),
+        "A run that saves its work and tables over one that does not: the most of the five": max(
+            map(saving, WORKLOADS)
+        ),
         "`spherical` by `auto` at p = 1,000,000 over p = 10": run(SPHERICAL, "model.p=1e6") / run(SPHERICAL),
         "A scalar plug-in over the built-in `james-stein`": plugin_over_built_in(),
         "A NumPy rule in its author's own loop over the same rule in riskcurve": best(own_loop)

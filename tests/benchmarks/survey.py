@@ -45,7 +45,11 @@ def variance_of_draw(table):
 def numpy_saving(rows):
     """The seconds to write what the program does: a table, its batch means, and three sums for each to resume from."""
     some = np.random.default_rng(1).random((min(rows, 20_000), 64))
-    return seconds_of(lambda: (np.savetxt("numpy.csv", some[:, :4]), np.save("numpy.npy", np.tile(some, 4)))) * rows / len(some)
+    return (
+        seconds_of(lambda: (np.savetxt("numpy.csv", some[:, :4]), np.save("numpy.npy", np.tile(some, 4))))
+        * rows
+        / len(some)
+    )
 
 
 def measure(case, p, dense, most_points, methods, interfaces):

@@ -29,7 +29,9 @@ def simulated(study):
 
 def test_pooling():
     second = np.linspace(1, 3, P)
-    model = MODEL.replace("covariance", f"kind = 'two-sample', covariance2 = {json.dumps(second.tolist())}, covariance1")
+    model = MODEL.replace(
+        "covariance", f"kind = 'two-sample', covariance2 = {json.dumps(second.tolist())}, covariance1"
+    )
     u = np.linalg.solve(SIGMA + np.diag(second), X[:P] - X[P:])
     expected = X - (P - 2) / (u @ (X[:P] - X[P:])) * np.concatenate([SIGMA @ u, -second * u])
     assert estimated(model, "{ kind = 'james-stein' }", X) == pytest.approx(expected, abs=1e-10)
@@ -92,14 +94,18 @@ def test_coordinates_in_very_different_units():
     np.savetxt("sigma.csv", sigma)
     rule = "{ kind = 'hierarchical', toward = 0, variance_prior = '(v > 0.999999e-6) * (v < 1.000001e-6)' }"
     expected = 1e-6 * np.linalg.solve(SIGMA + np.diag(1e-6 / deviations**2), X[:P]) / deviations
-    assert estimated("model.covariance.file = 'sigma.csv'", rule, x) / deviations == pytest.approx(expected / deviations, abs=1e-5)
+    assert estimated("model.covariance.file = 'sigma.csv'", rule, x) / deviations == pytest.approx(
+        expected / deviations, abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("kind", ["hierarchical", "empirical-bayes"])
 def test_eigenvalues_lost_to_rounding_are_refused(kind):
     deviations = np.random.default_rng(1).permutation(np.geomspace(1e-12, 1e12, P))
     np.savetxt("sigma.csv", SIGMA * np.outer(deviations, deviations))
-    Path("study.toml").write_text(f"model.covariance.file = 'sigma.csv'\ntheta.norm = 1\nestimator.rule.kind = '{kind}'")
+    Path("study.toml").write_text(
+        f"model.covariance.file = 'sigma.csv'\ntheta.norm = 1\nestimator.rule.kind = '{kind}'"
+    )
     message = riskcurve("run", "study.toml", status=2).stderr
     assert "study.toml:3: `estimator.rule`" in message and "comparable units" in message
 

@@ -4,9 +4,7 @@ import re
 
 from conftest import ROOT
 
-ORDER = (
-    "numerics random models estimators losses predictors engine study store analysis report riskcurve.hpp cli python"
-).split()
+ORDER = ["numerics", "random", "models", "estimators", "losses", "predictors", "engine", "study", "store", "analysis", "report", "riskcurve.hpp", "cli", "python"]
 
 
 def test_a_room_includes_only_those_above_it():

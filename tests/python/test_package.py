@@ -77,6 +77,21 @@ def test_a_large_array():
     assert values(riskcurve.run({**STUDY, "model": {"covariance": covariance}}), estimator="mle") == pytest.approx(180)
 
 
+def test_a_large_array_gives_the_same_table_saved_or_not():
+    rows = np.random.default_rng(1).standard_normal((300, 120))
+    study = {
+        **STUDY,
+        "model": {"covariance": np.cov(rows.T).T},
+        "theta": {"points": np.arange(12_000).reshape(100, 120)},
+    }
+    saved = riskcurve.run(study, out="out", report=False)
+    pd.testing.assert_frame_equal(saved, riskcurve.run(study), check_exact=True)
+    assert saved.norm[0] == pytest.approx(np.linalg.norm(np.arange(120)))
+    study["model"]["covariance"][5, 5] = np.nan
+    with pytest.raises(riskcurve.InputError, match="`model.covariance`.*finite"):
+        riskcurve.run(study)
+
+
 def test_errors_are_passed_on():
     with pytest.raises(ZeroDivisionError):
         riskcurve.run(STUDY, estimators={"mine": lambda x: 1 / 0})

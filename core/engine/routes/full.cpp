@@ -1,6 +1,7 @@
 
 #include <utility>
 
+#include "core/engine/noise_map.hpp"
 #include "core/engine/probes.hpp"
 #include "core/engine/routes/evaluator.hpp"
 #include "core/engine/routes/pole.hpp"
@@ -48,11 +49,7 @@ class FullEvaluator final : public Evaluator {
       request_.entries.insert(request_.entries.end(), job->entries.begin(), job->entries.end());
     }
     const Estimator& rule = jobs.front()->estimator();
-    const AffineMap* first = needs_rule_ && pull_ == 0 && !tile.theta().prior_covariance ? rule.first_map() : nullptr;
-    if (first && first->map.map()) {
-      const Operator of_white = first->map * model_.root();
-      noise_map_ = {of_white.map() ? first->map * rotate_.transposed() : of_white, !of_white.map()};
-    }
+    if (needs_rule_ && pull_ == 0 && !tile.theta().prior_covariance) noise_map_ = {rule, rotate_.transposed()};
     const std::shared_ptr<const Kernel> common = needs_rule_ && !rule.traits().local ? rule.kernel(request_) : nullptr;
     for_each_task(tile.size, [&](Index i) {
       const auto near = [&](const Operator& root) { return neighbourhood_of(tile.problem, tile.first + i, root); };
@@ -62,7 +59,7 @@ class FullEvaluator final : public Evaluator {
       };
       Point& point = points_[i];
       point.theta = tile.theta().at(tile.first + i);
-      if (noise_map_) point.mapped = first->map * Vector(point.theta - first->centre);
+      point.mapped = noise_map_.of_theta(point.theta);
       point.kernel = common || !needs_rule_
                          ? common
                          : rule.kernel({request_.metrics, request_.entries, near(model_.root()), rotated_});
@@ -85,20 +82,13 @@ class FullEvaluator final : public Evaluator {
     Block mle = scratch.block(draws.lanes(), static_cast<Index>(jobs_.size()));
     const Block noise = rotate_.apply(draws.noise, scratch);
     if (pull_ == 0) mle_forms(noise, mle, scratch);
-    const Block mapped =
-        noise_map_ ? noise_map_->map.apply(noise_map_->of_white ? draws.white : noise, scratch) : Block(nullptr, 0, 0);
+    const Block mapped = noise_map_.of_noise(draws.white, noise, scratch);
     for (Index i = 0; i < static_cast<Index>(points_.size()); ++i) {
       if (sink.wants(jobs_, i)) add_point(draws, {noise, future, mle, mapped}, i, sink, scratch);
     }
   }
 
  private:
-  /// The rule's dense first map is linear in the noise, and so is applied to that once for all points.
-  struct NoiseMap {
-    Operator map;
-    bool of_white;  // whether it has cancelled against L, and so takes z
-  };
-
   /// What the points share of a block, besides its draws.
   struct Shared {
     Block noise, future, mle, mapped;
@@ -161,8 +151,7 @@ class FullEvaluator final : public Evaluator {
     const Block noise = pull_ > 0 ? pull(draws, x, weight, scratch) : shared_noise;
     if (pull_ > 0) mle_forms(noise, mle, scratch);
     Lanes lanes{draws, point, x, noise, future, weight, KernelOutput(request_, n, length, scratch), scratch.lanes(n)};
-    Block mapped = scratch.block(n, mapped_noise.cols());
-    add_to_lanes(mapped_noise, point.mapped, mapped);
+    const Block mapped = NoiseMap::joined(mapped_noise, point.mapped, scratch);
     if (needs_rule_) point.kernel->apply({x, draws.s, draws.wishart, mapped}, lanes.out, scratch);
     for (Index j = 0; j < mle.cols(); ++j) {
       const Job& job = *jobs_[j];
@@ -286,7 +275,7 @@ class FullEvaluator final : public Evaluator {
   std::vector<Index> first_output_;  // each job's place in the kernel's traces or entries
   bool needs_rule_ = false;
   std::optional<Operator> future_root_;
-  std::optional<NoiseMap> noise_map_;
+  NoiseMap noise_map_;
   std::vector<Point> points_;
 };
 

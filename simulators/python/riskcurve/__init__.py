@@ -40,7 +40,7 @@ _results: dict[int, _native.Results] = {}
 
 def run(study: Study, *, out: PathLike | None = None, report: bool = True, **options: Unpack[Options]) -> pd.DataFrame:
     """The risk table. With `out`, the run is saved there and can be resumed; `report` adds the figures."""
-    results = open_study(study, options).run(None if out is None else os.fspath(out), report)
+    results = open_study(study, options, saved=out is not None).run(None if out is None else os.fspath(out), report)
     for message in results.warnings():
         warnings.warn(message, stacklevel=2)
     table = _frame(results.columns())
@@ -106,7 +106,7 @@ def estimate(
         if x.ndim not in (1, 2) or x.size == 0:
             raise InputError(f"data: must have one or two dimensions and some numbers, and has the shape {x.shape}")
         names = [_names(data.columns) if isinstance(data, pd.DataFrame) else [], _names(getattr(data, "index", None))]
-        columns = session.estimate_array(np.asfortranarray(x.reshape(len(x), -1)), names[0], names[1], matrices)
+        columns = session.estimate_array(np.ascontiguousarray(x.reshape(len(x), -1)), names[0], names[1], matrices)
     return _frame(columns, nullable=("i", "j"))
 
 

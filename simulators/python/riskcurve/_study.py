@@ -39,7 +39,7 @@ class _Writer:
     """Writes TOML, and keeps what TOML cannot hold: functions, and large arrays, which are quicker as files."""
 
     def __init__(self) -> None:
-        self.inputs: dict[str, str] = {}
+        self.arrays: dict[str, Array] = {}
         self.functions: list[tuple[str, str, Callable[..., Any], bool, bool]] = []
 
     def value(self, value: Any, path: tuple[str, ...]) -> str:
@@ -63,9 +63,8 @@ class _Writer:
     def _array(self, array: Array, path: tuple[str, ...]) -> str:
         if array.size < LARGE_ARRAY or path[0] == "sweep" or path[-1] == "norm":
             return self.value(array.tolist(), path)
-        name = f"array {len(self.inputs) + 1}"
-        rows = array.astype(np.float64).reshape(len(array), -1).tolist()
-        self.inputs[name] = "\n".join(",".join(map(repr, row)) for row in rows)
+        name = f"array {len(self.arrays) + 1}"
+        self.arrays[name] = np.ascontiguousarray(array.reshape(len(array), -1), dtype=np.float64)
         return self.value({"file": name}, path)
 
     def _function(self, function: Any, path: tuple[str, ...]) -> str:
@@ -80,7 +79,7 @@ class _Writer:
         return self.value({"kind": kind}, path)
 
 
-def open_study(study: Study, options: Options) -> _native.Session:
+def open_study(study: Study, options: Options, saved: bool = False) -> _native.Session:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if options.get("threads", 1) < 1:
@@ -96,4 +95,6 @@ def open_study(study: Study, options: Options) -> _native.Session:
         f"{key}={writer.value(value, tuple(key.split('.')))}" for key, value in options.get("set", {}).items()
     ]
     plugins = [os.fspath(plugin) for plugin in options.get("plugins", ())]
-    return _native.Session(file, text, writer.inputs, overrides, plugins, writer.functions, options.get("threads", 0))
+    return _native.Session(
+        file, text, writer.arrays, saved, overrides, plugins, writer.functions, options.get("threads", 0)
+    )
