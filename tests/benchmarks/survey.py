@@ -1,6 +1,4 @@
-"""NumPy's time over riskcurve's, for every kind, method and interface, at several p, with diagonal and dense Σ, and with
-1 and 1,000 points. docs/performance.md gives the method.
-"""
+"""NumPy's time over riskcurve's, for every kind, method and interface. docs/performance.md gives the method."""
 
 import argparse
 import itertools

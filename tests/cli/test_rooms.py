@@ -4,7 +4,8 @@ import re
 
 from conftest import ROOT
 
-ORDER = ["numerics", "random", "models", "estimators", "losses", "predictors", "engine", "study", "store", "analysis", "report", "riskcurve.hpp", "cli", "python"]
+CORE = ["numerics", "random", "models", "estimators", "losses", "predictors", "engine"]
+ORDER = [*CORE, "study", "store", "analysis", "report", "riskcurve.hpp", "cli", "python"]
 
 
 def test_a_room_includes_only_those_above_it():
