@@ -148,7 +148,11 @@ Estimate estimate_of(const Job& job, Index component, Measure measure, Method me
   }
   const double size =
       std::max(std::abs(result.value), measure == Measure::coverage ? 0 : std::abs(job.mle_risks[component]));
-  result.se = std::max(result.se, job.resolution * size);
+  // A relative error ε in x − δ moves a loss by about ε‖δ − θ‖·‖x − δ‖, which is less where the rule gains much.
+  const bool through_estimate =
+      measure == Measure::risk && job.entries.empty() && job.loss().form && !job.pair->scoring.ratio;
+  const double exposed = through_estimate ? std::sqrt(std::abs(result.value) * size) : size;
+  result.se = std::max({result.se, job.resolution * exposed, kRoundingFloor * size});
   return result;
 }
 

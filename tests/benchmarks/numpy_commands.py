@@ -6,6 +6,20 @@ from kinds import CASES, covariance
 from numpy_rules import harmonic_tau
 from scipy import linalg, stats
 
+FINDING = [
+    "estimator",
+    "loss",
+    "verdict",
+    "min_gap",
+    "reason",
+    "witness",
+    "minimax_risk",
+    "bound",
+    "theta",
+    "risk",
+    "se",
+]
+
 
 def compare(folder):
     table, batches = pd.read_csv(f"{folder}/risk.csv"), np.load(f"{folder}/batches.npy")
@@ -55,7 +69,7 @@ def minimax(p, dense):
     sigma, random = covariance(p, dense), np.random.default_rng(1)
     values = linalg.eigh(sigma, driver="evd")[0] if dense else sigma
     if values.sum() / values.max() >= p / 2 + 1:
-        return pd.DataFrame({"estimator": ["rule"], "verdict": "proved"})
+        return pd.DataFrame(dict.fromkeys(FINDING, ["", "proved"]))
 
     def losses(norm, z):  # whitened, in the eigenvectors
         x = z + norm * np.eye(1, p, p - 1)
@@ -65,4 +79,4 @@ def minimax(p, dense):
     z = random.standard_normal((1024, p))
     worst = max(1.5 ** np.arange(15), key=lambda norm: losses(norm, z).mean())
     fresh = np.concatenate([losses(worst, random.standard_normal((4096, p))) for _ in range(16)])
-    return pd.DataFrame({"estimator": ["rule"], "verdict": "refuted", "risk": fresh.mean(), "se": fresh.std() / 256})
+    return pd.DataFrame(dict.fromkeys(FINDING, ["", "refuted"]) | {"risk": fresh.mean(), "se": fresh.std() / 256})

@@ -67,8 +67,8 @@ def measure(case, p, dense, most_points, methods, interfaces):
             continue
         rows, variance = len(tables[0]), variance_of_draw(tables[0])
         del tables
-        timers = {"C++": lambda s=study: library("run", s), "CLI": lambda s=study: run_afresh(s)}
-        ours = {name: least(timers[name]) if name in timers else python for name in interfaces if method in methods}
+        timers = {"C++": lambda s=study: library("run", s), "CLI": lambda s=study: least(lambda: run_afresh(s))}
+        ours = {name: timers[name]() if name in timers else python for name in interfaces if method in methods}
         if method == "plain":
             plain_variance, (set_up, shared, each) = variance, case.numpy_seconds(p, dense, draws)
         credit = plain_variance / max(variance, plain_variance / MOST_CREDIT) if plain_variance > 0 else 1

@@ -117,7 +117,11 @@ def minimax(study: Study, **options: Unpack[Options]) -> pd.DataFrame:
 
 def _frame(columns: "_native.Columns", nullable: tuple[str, ...] = ()) -> pd.DataFrame:
     def decoded(name: str, values: NDArray[Any], levels: list[Any]) -> Any:
-        return pd.Series(levels, dtype="Int64" if name in nullable else None).array.take(values) if levels else values
+        if not levels:
+            return values
+        if len(values) <= len(levels) and name not in nullable:
+            return [levels[place] for place in values.tolist()]
+        return pd.Series(levels, dtype="Int64" if name in nullable else None).array.take(values)
 
     return pd.DataFrame({name: decoded(name, *column) for name, column in columns.items()}, copy=False)
 
