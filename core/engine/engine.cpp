@@ -27,14 +27,16 @@ Index tile_size(const Problem& problem, const std::vector<Job>& jobs) {
   const Index length = problem.model->length();
   // In doubles. A dense model holds several p × p arrays anyway, and its draws cost the most to repeat.
   const Index budget = std::max(Index{1} << 24, problem.model->covariance().is_diagonal() ? 0 : 8 * length * length);
-  Index per_point = 1;
+  Index per_point = 1, most = 512;
   for (const Job& job : jobs) {
     per_point += job.columns * kPlainBatches * 4;
+    // With a sum for every coordinate a point costs more than its draws, and it is better to stay in the cache.
+    if (job.columns >= std::max<Index>(length, 32) && problem.model->covariance().is_diagonal()) most = 16;
     if (job.route >= RouteKind::columns) per_point += length * (job.estimator().traits().local ? 2000 : 1);
     if (job.route == RouteKind::coordinates) per_point += 7 * length;
     if (job.route == RouteKind::ray && problem.theta.is_list()) per_point += 2 * length;
   }
-  return std::clamp<Index>(budget / per_point, 1, 512);
+  return std::clamp<Index>(budget / per_point, 1, most);
 }
 
 std::string_view bytes_of(const Eigen::Ref<const Vector>& vector) {

@@ -7,7 +7,7 @@
 
 namespace riskcurve {
 
-/// Part of the key of saved work. Raise it whenever a change alters any number that the engine gives.
+/// Part of the key of saved work. Raise it when a change makes saved sums wrong, and not for one in rounding.
 inline constexpr int kNumericsVersion = 1;
 
 /// One of `count` equal shares of the work, from 0.

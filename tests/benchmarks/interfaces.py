@@ -23,6 +23,7 @@ from common import (
 from kinds import CASES
 
 DRAWS = 4096
+BUDGET = 1.5  # seconds, so that a large table is also timed once its memory is warm
 
 
 def prepare(p, dense, points):
@@ -77,9 +78,9 @@ def main():
     for p, dense, points in itertools.product(arguments.p, (False, True), (1, 1000)):
         prepare(p, dense, points)
         for name, ours, theirs in timers(p, dense, points):
-            numpy = least(theirs)
+            numpy = least(theirs, BUDGET)
             for interface in (interface for interface in INTERFACES if interface in ours):
-                seconds = least(ours[interface])
+                seconds = least(ours[interface], BUDGET)
                 ratio = (numpy + (interpreter_start() if interface == "CLI" else 0)) / seconds
                 ratios[f"`{name}`, {interface}"][p].append(ratio)
                 if arguments.all or ratio < 1:

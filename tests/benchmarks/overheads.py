@@ -22,7 +22,7 @@ def run(study, *settings, options=(), repeats=5):
 
 
 def threads(study, *settings):
-    one, two = (run(study, *settings, options=["--threads", n], repeats=3) for n in (1, 2))
+    one, two = (run(study, *settings, options=["--threads", n], repeats=7) for n in (1, 2))
     return one / two
 
 

@@ -245,6 +245,8 @@ class FullEvaluator final : public Evaluator {
   void add_entries(const Lanes& lanes, const Job& job, Index output, Sum* sums, Scratch scratch) const {
     Block work = scratch.block(lanes.x.rows(), 3);
     const Block &noise = lanes.noise, &shift = lanes.out.shift;
+    if (job.part == Part::losses && job.slots.count == 1)
+      return record_entries(job, noise, shift, lanes.draws.range.count, sums);
     for (Index c = 0; c < job.components(); ++c) {
       const auto [i, j] = job.entries[c];
       work.col(0) = (noise.col(i) - shift.col(i)) * (noise.col(j) - shift.col(j));

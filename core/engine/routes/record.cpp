@@ -87,6 +87,17 @@ void record_lanes(const Job& job, Index component, const LossLanes& lanes, Sum* 
   if (slots.weight >= 0) record_values(lanes.weight, nullptr, lanes.count, sums[slots.weight]);
 }
 
+void record_entries(const Job& job, const Block& noise, const Block& shift, Index count, Sum* sums) {
+  const auto error = [noise = noise.data(), shift = shift.data()](Index at) {
+    return load(noise + at) - load(shift + at);
+  };
+  for (const auto [i, j] : job.entries) {
+    tally(*sums++, count, [=, first = i * noise.rows(), second = j * noise.rows()](Index lane) {
+      return error(first + lane) * error(second + lane);
+    });
+  }
+}
+
 void record_means(const Job& job, Index component, const LossMeans& means, Index count, Sum* sums) {
   const Slots& slots = job.slots;
   const double constant = job.mle_risks[component], sure = constant + means.moved - 2 * means.reduction;

@@ -22,6 +22,9 @@ struct LossLanes {
 /// Adds each measure that the job has a slot for.
 void record_lanes(const Job& job, Index component, const LossLanes& lanes, Sum* sums);
 
+/// The same for every entry of a matrix loss that has no other slot, where the error is noise − shift.
+void record_entries(const Job& job, const Block& noise, const Block& shift, Index count, Sum* sums);
+
 /// The same for a route that has the means themselves. They stand for `count` draws.
 struct LossMeans {
   double loss, moved = 0, reduction = 0;
