@@ -16,6 +16,7 @@ OpenToHelpers::OpenToHelpers() : before_(std::exchange(open_to_helpers, true)) {
 OpenToHelpers::~OpenToHelpers() { open_to_helpers = before_; }
 
 void for_each_panel(Index from, Index to, const std::function<void(Index, Index)>& task, Index width) {
+  if (to <= from) return;
   if (to - from <= width) return task(from, to - from);
   FirstFailure failure;
   const auto guarded = [&](Index first) { failure.attempt(first, [&] { task(first, std::min(width, to - first)); }); };
