@@ -144,10 +144,12 @@ Estimates estimate_cell(const Study& study, std::size_t cell, const Data& data, 
           std::min(group, rows - first), [&](Index row) -> auto& { return items[row * rules + rule]; });
     });
   });
-  std::size_t count = 0;
-  for (const auto& part : items) count += part.size();
-  result.items.reserve(count);
-  for (const auto& part : items) result.items.insert(result.items.end(), part.begin(), part.end());
+  std::vector<std::ptrdiff_t> starts{0};
+  for (const auto& part : items) starts.push_back(starts.back() + std::ssize(part));
+  result.items.resize(starts.back());
+  for_each_index(items.size(), [&](std::size_t part) {
+    std::ranges::copy(std::exchange(items[part], {}), result.items.begin() + starts[part]);
+  });
   return result;
 }
 

@@ -23,6 +23,11 @@ enum class Quantity : std::uint8_t {
 /// What the estimators of one cell say of the data.
 struct Estimates {
   struct Item {
+    Item() {}  // NOLINT: left unset, so that a long list's pages are first touched by the threads that fill them
+    Item(Quantity what, std::int32_t in_row, std::int32_t rule, std::int32_t under, std::int32_t first,
+         std::int32_t second, double number)
+        : quantity(what), row(in_row), estimator(rule), loss(under), i(first), j(second), value(number) {}
+
     Quantity quantity;
     std::int32_t row, estimator, loss, i, j;  // from 0; −1 where one does not apply
     double value;

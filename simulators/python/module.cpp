@@ -56,19 +56,23 @@ Files texts_of(const Arrays& arrays) {
 }
 
 template <class T>
-nb::object to_array(const Column::Source<T>& source, std::size_t size) {
+nb::object to_array(const Column::Source<T>& source, std::size_t size, int threads) {
+  constexpr Index kRowsInPart = 1 << 16;
   // NumPy's own memory, since it asks for huge pages.
   nb::object array = nb::module_::import_("numpy").attr("empty")(size, std::is_integral_v<T> ? "int64" : "float64");
-  source(0, {nb::cast<nb::ndarray<T, nb::c_contig>>(array, false).data(), size});
+  T* values = nb::cast<nb::ndarray<T, nb::c_contig>>(array, false).data();
+  const auto fill_part = [&](Index first, Index count) { source(first, {values + first, values + first + count}); };
+  with_threads(size > kRowsInPart ? threads : 0,
+               [&] { for_each_panel(0, static_cast<Index>(size), fill_part, kRowsInPart); });
   return array;
 }
 
 /// For each column: an array, and the levels that it indexes, if any.
-nb::dict columns_of(const Frame& frame) {
+nb::dict columns_of(const Frame& frame, int threads = 1) {
   nb::dict result;
   for (const auto& [name, numbers, wholes, levels] : frame.columns)
-    result[name.c_str()] =
-        nb::make_tuple(numbers ? to_array(numbers, frame.size) : to_array(wholes, frame.size), levels);
+    result[name.c_str()] = nb::make_tuple(
+        numbers ? to_array(numbers, frame.size, threads) : to_array(wholes, frame.size, threads), levels);
   return result;
 }
 
@@ -124,8 +128,10 @@ class Session {
   RunControl control() const { return {.stop = &stop_}; }
 
   nb::dict estimate_data(const Data& data, const std::string& matrices) {
-    return columns_of(interruptibly(
-        [&] { return estimate_frame(study_.sweep().keys(), estimate(study_, data, matrices_named(matrices))); }));
+    return columns_of(interruptibly([&] {
+                        return estimate_frame(study_.sweep().keys(), estimate(study_, data, matrices_named(matrices)));
+                      }),
+                      threads_);
   }
 
   /// Only Python's main thread sees Ctrl-C, so it waits and watches while another does the work.

@@ -69,6 +69,15 @@ def timers(p, dense, points):
         )
 
 
+def script_seconds(name, p, dense):
+    """What a script adds to a function: starting, and writing a long table, which is timed on its first rows."""
+    if name != "estimate":
+        return interpreter_start()
+    table = numpy_commands.estimate("x.csv", p, dense)
+    some = table.head(20_000)
+    return interpreter_start() + seconds_of(some.to_csv) * len(table) / len(some)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--p", type=int, nargs="+", default=[3, 30, 300, 3000])
@@ -81,7 +90,7 @@ def main():
             numpy = least(theirs, BUDGET)
             for interface in (interface for interface in INTERFACES if interface in ours):
                 seconds = least(ours[interface], BUDGET)
-                ratio = (numpy + (interpreter_start() if interface == "CLI" else 0)) / seconds
+                ratio = (numpy + (script_seconds(name, p, dense) if interface == "CLI" else 0)) / seconds
                 ratios[f"`{name}`, {interface}"][p].append(ratio)
                 if arguments.all or ratio < 1:
                     kind = "dense" if dense else "diagonal"

@@ -37,7 +37,7 @@ def sized(case, p, dense, points, method):
 
 def variance_of_draw(table):
     """What the se is worth, as the variance of one plain draw."""
-    return np.median(table.se**2 * np.maximum(table.replications, 1))
+    return np.median(np.maximum(table.se, 1e-12 * table.value.abs()) ** 2 * np.maximum(table.replications, 1))
 
 
 def numpy_saving(rows):
