@@ -133,7 +133,7 @@ Estimates estimate_cell(const Study& study, std::size_t cell, const Data& data, 
     throw InputError(fmt::format("{}: would give {:.2g} rows, and the limit is {:.2g}; split the data{}", data.name,
                                  items, kMaxItems, whole ? ", or use --matrices diagonal" : ""));
   }
-  std::vector<std::vector<Estimates::Item>> items(rows * rules);
+  result.parts.resize(rows * rules);
   const Index group = std::clamp<Index>((Index{1} << 22) / each, 1, 64);
   for_each_index(rules, [&](std::size_t rule) {
     const Applier applier(result.cell, rule, whole, data.unobserved_names.size());
@@ -141,19 +141,19 @@ Estimates estimate_cell(const Study& study, std::size_t cell, const Data& data, 
       const Index first = static_cast<Index>(g) * group;
       applier.apply(
           observations, first,
-          std::min(group, rows - first), [&](Index row) -> auto& { return items[row * rules + rule]; });
+          std::min(group, rows - first), [&](Index row) -> auto& { return result.parts[row * rules + rule]; });
     });
-  });
-  std::vector<std::ptrdiff_t> starts{0};
-  for (const auto& part : items) starts.push_back(starts.back() + std::ssize(part));
-  result.items.resize(starts.back());
-  for_each_index(items.size(), [&](std::size_t part) {
-    std::ranges::copy(std::exchange(items[part], {}), result.items.begin() + starts[part]);
   });
   return result;
 }
 
 }  // namespace
+
+std::vector<Estimates::Item> Estimates::items() const {
+  std::vector<Item> all;
+  for (const std::vector<Item>& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
 
 Matrices matrices_named(const std::string& name) {
   const Value value{Value::Type::scalar, name};

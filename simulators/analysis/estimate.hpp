@@ -23,11 +23,6 @@ enum class Quantity : std::uint8_t {
 /// What the estimators of one cell say of the data.
 struct Estimates {
   struct Item {
-    Item() {}  // NOLINT: left unset, so that a long list's pages are first touched by the threads that fill them
-    Item(Quantity what, std::int32_t in_row, std::int32_t rule, std::int32_t under, std::int32_t first,
-         std::int32_t second, double number)
-        : quantity(what), row(in_row), estimator(rule), loss(under), i(first), j(second), value(number) {}
-
     Quantity quantity;
     std::int32_t row, estimator, loss, i, j;  // from 0; −1 where one does not apply
     double value;
@@ -35,8 +30,11 @@ struct Estimates {
 
   BoundCell cell;
   std::vector<Field> swept;
-  std::vector<std::string> labels;  // of the coordinates, and then of the unobserved areas
-  std::vector<Item> items;
+  std::vector<std::string> labels;       // of the coordinates, and then of the unobserved areas
+  std::vector<std::vector<Item>> parts;  // for each observation, and within it each estimator
+
+  /// All the parts in one list.
+  std::vector<Item> items() const;
 };
 
 enum class Matrices { by_size, whole, diagonal };

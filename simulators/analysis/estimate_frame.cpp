@@ -12,14 +12,35 @@ class ItemList {
  public:
   explicit ItemList(std::vector<Estimates> estimates)
       : cells_(std::make_shared<const std::vector<Estimates>>(std::move(estimates))) {
-    for (const Estimates& cell : *cells_) starts_.push_back(starts_.back() + cell.items.size());
+    for (std::size_t cell = 0; cell < cells_->size(); ++cell) {
+      for (const std::vector<Item>& items : (*cells_)[cell].parts) {
+        parts_->push_back({items, cell, size_});
+        size_ += items.size();
+      }
+    }
   }
 
   const std::vector<Estimates>& cells() const { return *cells_; }
-  std::size_t size() const { return starts_.back(); }
-  std::size_t cell_of(std::size_t i) const { return std::ranges::upper_bound(starts_, i) - starts_.begin() - 1; }
-  const Item& at(std::size_t i, std::size_t cell) const { return (*cells_)[cell].items[i - starts_[cell]]; }
-  const Item& operator[](std::size_t i) const { return at(i, cell_of(i)); }
+  std::size_t size() const { return size_; }
+
+  /// Of value(item, its cell).
+  template <class T, class Value>
+  Column::Source<T> source(Value value) const {
+    return [list = *this, value](std::size_t first, std::span<T> out) {
+      for (auto part = std::ranges::upper_bound(*list.parts_, first, {}, &Part::start) - 1; !out.empty(); ++part) {
+        const std::span<const Item> items = part->items.subspan(first - part->start);
+        const std::size_t count = std::min(items.size(), out.size());
+        for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<T>(value(items[i], part->cell));
+        first += count;
+        out = out.subspan(count);
+      }
+    };
+  }
+
+  template <class Code>
+  Column coded(const std::string& name, Code code, std::vector<Field> levels = {}) const {
+    return {name, nullptr, source<std::int64_t>(code), std::move(levels)};
+  }
 
   /// `place` picks one of the names that `names_of` gives for the item's cell, or −1 for none.
   template <class Place, class Names>
@@ -30,12 +51,13 @@ class ItemList {
       offsets.push_back(std::ssize(levels));
       for (const std::string& text : names_of(cell)) levels.emplace_back(text);
     }
-    const auto code = [list = *this, offsets, place](std::size_t i) {
-      const std::size_t cell = list.cell_of(i);
-      const std::int64_t at = std::invoke(place, list.at(i, cell));
+    if (std::ranges::count(levels, levels.front()) == std::ssize(levels))
+      return Column::of(name, [](std::size_t) { return 0; }, {""});
+    const auto code = [offsets, place](const Item& item, std::size_t cell) {
+      const std::int64_t at = std::invoke(place, item);
       return at < 0 ? 0 : offsets[cell] + at;
     };
-    return Column::of(name, code, std::move(levels));
+    return coded(name, code, std::move(levels));
   }
 
   /// From 1, and blank where it does not apply.
@@ -44,13 +66,18 @@ class ItemList {
     for (const Estimates& cell : *cells_) {
       while (levels.size() <= cell.labels.size()) levels.emplace_back(std::ssize(levels));
     }
-    return Column::of(
-        name, [list = *this, place](std::size_t i) { return list[i].*place + 1; }, std::move(levels));
+    return coded(
+        name, [place](const Item& item, std::size_t) { return item.*place + 1; }, std::move(levels));
   }
 
  private:
+  struct Part {
+    std::span<const Item> items;
+    std::size_t cell, start;
+  };
   std::shared_ptr<const std::vector<Estimates>> cells_;
-  std::vector<std::size_t> starts_{0};
+  std::shared_ptr<std::vector<Part>> parts_ = std::make_shared<std::vector<Part>>();
+  std::size_t size_ = 0;
 };
 
 }  // namespace
@@ -65,17 +92,19 @@ Frame estimate_frame(const std::vector<std::string>& swept_keys, std::vector<Est
   const auto labelled = [](const Item& item) {
     return (item.j < 0 || item.j == item.i) && item.quantity != Quantity::coefficient ? item.i : -1;
   };
-  return {concatenated(concatenated(label_columns(swept_keys, swept, [list](std::size_t i) { return list.cell_of(i); }),
-                                    label_columns(row_keys, row_labels, [list](std::size_t i) { return list[i].row; })),
-                       {Column::of("row", [list](std::size_t i) { return list[i].row + 1; }),
-                        list.named("estimator", &Item::estimator, rules), list.named("loss", &Item::loss, losses),
-                        Column::of("quantity", [list](std::size_t i) { return list[i].quantity; },
-                                   {"estimate", "lower", "upper", "mse", "posterior_covariance", "unbiased_mse",
-                                    "posterior_loss", "sure", "prior_variance", "coefficient"}),
-                        list.coordinate("i", &Item::i), list.coordinate("j", &Item::j),
-                        Column::of("value", [list](std::size_t i) { return list[i].value; }),
-                        list.named("label", labelled, [](const Estimates& cell) { return cell.labels; })}),
-          list.size()};
+  const auto cell_of = list.source<std::int64_t>([](const Item&, std::size_t cell) { return cell; });
+  const auto row_of = list.source<std::int64_t>([](const Item& item, std::size_t) { return item.row; });
+  return {
+      concatenated(concatenated(label_columns(swept_keys, swept, cell_of), label_columns(row_keys, row_labels, row_of)),
+                   {list.coded("row", [](const Item& item, std::size_t) { return item.row + 1; }),
+                    list.named("estimator", &Item::estimator, rules), list.named("loss", &Item::loss, losses),
+                    list.coded("quantity", [](const Item& item, std::size_t) { return item.quantity; },
+                               {"estimate", "lower", "upper", "mse", "posterior_covariance", "unbiased_mse",
+                                "posterior_loss", "sure", "prior_variance", "coefficient"}),
+                    list.coordinate("i", &Item::i), list.coordinate("j", &Item::j),
+                    Column{"value", list.source<double>([](const Item& item, std::size_t) { return item.value; })},
+                    list.named("label", labelled, [](const Estimates& cell) { return cell.labels; })}),
+      list.size()};
 }
 
 }  // namespace riskcurve

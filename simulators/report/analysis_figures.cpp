@@ -13,7 +13,7 @@ std::string with_cell(const Study& study, const Estimates& cell, const std::stri
 }
 
 void add_accuracy(const Study& study, const Walk& walk, const Estimates& cell, FigureBuilder& figure) {
-  for (const Estimates::Item& item : cell.items) {
+  for (const Estimates::Item& item : cell.items()) {
     if (item.quantity != Quantity::sure && item.quantity != Quantity::posterior_loss) continue;
     if (is_mle(*cell.cell.estimators[item.estimator].product)) continue;
     const auto& [loss_name, loss, fingerprint] = cell.cell.losses[item.loss];
@@ -41,7 +41,7 @@ void add_shrinkage(const Study& study, const Walk& walk, const Estimates& cell, 
     (walk.rays[ray].array().square() / variances.array()).maxCoeff(&moved[ray]);
   std::map<std::pair<std::size_t, int>, double> at_start;
   for (const bool drawing : {false, true}) {
-    for (const auto& [quantity, row, rule, loss, i, j, value] : cell.items) {
+    for (const auto& [quantity, row, rule, loss, i, j, value] : cell.items()) {
       const std::size_t ray = row / walk.steps.size();
       const double t = walk.steps[row % walk.steps.size()];
       if (i != moved[ray] || (j >= 0 && j != i)) continue;

@@ -60,8 +60,18 @@ std::string csv_rows(const Frame& frame, const std::vector<std::vector<std::stri
 
 }  // namespace
 
+std::vector<Column> label_columns(const std::vector<std::string>& names, const std::vector<std::vector<Field>>& labels,
+                                  const Column::Source<std::int64_t>& groups) {
+  std::vector<Column> columns;
+  for (std::size_t c = 0; c < names.size(); ++c) {
+    Column& column = columns.emplace_back(Column{names[c], nullptr, groups});
+    for (const std::vector<Field>& of_group : labels) column.levels.push_back(of_group[c]);
+  }
+  return columns;
+}
+
 Frame Frame::of(const std::vector<std::string>& names, const std::vector<std::vector<Field>>& rows) {
-  return {label_columns(names, rows, [](std::size_t i) { return i; }), rows.size()};
+  return {label_columns(names, rows, Column::of("", [](std::size_t i) { return i; }).wholes), rows.size()};
 }
 
 std::string to_text(const Field& field) {

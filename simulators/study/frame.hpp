@@ -45,17 +45,9 @@ struct Frame {
   static Frame of(const std::vector<std::string>& names, const std::vector<std::vector<Field>>& rows);
 };
 
-/// A column for each name, in which row i has the values `labels[group_of(i)]`.
-template <class GroupOf>
+/// A column for each name, in which a row has the labels of its group.
 std::vector<Column> label_columns(const std::vector<std::string>& names, const std::vector<std::vector<Field>>& labels,
-                                  GroupOf group_of) {
-  std::vector<Column> columns;
-  for (std::size_t c = 0; c < names.size(); ++c) {
-    Column& column = columns.emplace_back(Column::of(names[c], group_of));
-    for (const std::vector<Field>& of_group : labels) column.levels.push_back(of_group[c]);
-  }
-  return columns;
-}
+                                  const Column::Source<std::int64_t>& groups);
 
 /// Numbers are written with the fewest digits that read back to the same double.
 std::string to_text(const Field& field);

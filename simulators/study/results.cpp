@@ -47,7 +47,7 @@ Frame Results::frame() const {
   std::vector<std::vector<Field>> labels;
   for (const CellFacts& cell : cells) labels.push_back(cell.labels);
   const auto measure = [](const Row& row) { return name_of(row.measure); };
-  return {concatenated(label_columns(swept_keys, labels, [this](std::size_t i) { return rows[i].cell; }),
+  return {concatenated(label_columns(swept_keys, labels, of_rows("", &Row::cell).wholes),
                        {of_rows("point", [](const Row& row) { return row.point + 1; }), of_rows("norm", &Row::norm),
                         text_column("estimator", rows, &Row::rule), text_column("loss", rows, &Row::loss),
                         text_column("measure", rows, measure), of_rows("value", &Row::value), of_rows("se", &Row::se),

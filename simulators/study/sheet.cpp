@@ -135,7 +135,9 @@ bool Sheet::split(std::string_view text, char separator, std::size_t most_rows) 
 }
 
 void Sheet::survey_decimal_marks() {
+  const bool may_have_comma = separator_ != ',' || text_.find('"') != kNone;
   for (const std::string_view cell : cells_) {
+    if (sure_point_ && (sure_comma_ || !may_have_comma)) break;
     for (const auto& [mark, sure] : {std::pair(',', &sure_comma_), std::pair('.', &sure_point_)}) {
       if (!*sure && cell.find(mark) != kNone && !could_be_thousands(cell, mark) && any_number(cell)) *sure = true;
     }

@@ -7,7 +7,7 @@ namespace {
 
 /// NaN if there is no such row.
 double value_of(const Estimates& estimates, int rule, Quantity quantity, int i = -1, int j = -1) {
-  for (const Estimates::Item& item : estimates.items) {
+  for (const Estimates::Item& item : estimates.items()) {
     if (item.estimator == rule && item.quantity == quantity && item.i == i && item.j == j) return item.value;
   }
   return kNaN;

@@ -107,7 +107,7 @@ def estimate(
             raise InputError(f"data: must have one or two dimensions and some numbers, and has the shape {x.shape}")
         names = [_names(data.columns) if isinstance(data, pd.DataFrame) else [], _names(getattr(data, "index", None))]
         columns = session.estimate_array(np.ascontiguousarray(x.reshape(len(x), -1)), names[0], names[1], matrices)
-    return _frame(columns, nullable=("i", "j"))
+    return _frame(columns, from_one=("i", "j"))
 
 
 def minimax(study: Study, **options: Unpack[Options]) -> pd.DataFrame:
@@ -115,13 +115,18 @@ def minimax(study: Study, **options: Unpack[Options]) -> pd.DataFrame:
     return _frame(open_study(study, options).minimax())
 
 
-def _frame(columns: "_native.Columns", nullable: tuple[str, ...] = ()) -> pd.DataFrame:
+def _frame(columns: "_native.Columns", from_one: tuple[str, ...] = ()) -> pd.DataFrame:
+    """A column in `from_one` counts from 1, and is blank where it holds 0."""
+
     def decoded(name: str, values: NDArray[Any], levels: list[Any]) -> Any:
         if not levels:
             return values
-        if len(values) <= len(levels) and name not in nullable:
+        if name in from_one:
+            return pd.arrays.IntegerArray(values, values == 0)
+        if len(values) <= len(levels):
             return [levels[place] for place in values.tolist()]
-        return pd.Series(levels, dtype="Int64" if name in nullable else None).array.take(values)
+        choices = pd.Series(levels).array
+        return choices.take(values) if len(levels) > 1 else choices.repeat(len(values))
 
     return pd.DataFrame({name: decoded(name, *column) for name, column in columns.items()}, copy=False)
 
